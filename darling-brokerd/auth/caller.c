@@ -12,9 +12,6 @@
 #include "darling-brokerd/auth/oidc.h"
 #include "sql/store/auth.h"
 
-#define ARG_WITH_CLAIMS(incoming) \
-	ARG_BOOL("with_claims", (incoming)->frame.type == FRAME_TOOL_CALL)
-
 static bool
 names_several(const PGresult *found)
 {
@@ -77,8 +74,7 @@ identify_token(struct caller *c, struct service_call *incoming,
 
 	crypto_hash_sha256(hash, (const unsigned char *)token, strlen(token));
 	found = look_up(c, incoming, &sql_store_auth_by_token,
-	    ARGS(ARG_WITH_CLAIMS(incoming),
-	        ARG_BYTES("token_hash", hash, sizeof(hash))),
+	    ARGS(ARG_BYTES("token_hash", hash, sizeof(hash))),
 	    e);
 	if (found == 0)
 		return fail_as(e, ERROR_UNAUTHENTICATED,
@@ -98,7 +94,7 @@ identify_claims(struct caller *c, struct service_call *incoming,
 	if (claims == NULL)
 		return -1;
 	found = look_up(c, incoming, &sql_store_auth_by_claims,
-	    ARGS(ARG_WITH_CLAIMS(incoming), ARG_TEXT("claims", text)), e);
+	    ARGS(ARG_TEXT("claims", text)), e);
 	if (found == 0)
 		return fail_as(e, ERROR_UNAUTHENTICATED,
 		    "the token is valid, but its subject %.200s has no identity; an administrator gives it one with `darlingctl agent add NAME --oidc sub=SUBJECT`; an email claim counts only with email_verified",
@@ -130,7 +126,7 @@ identify_user(struct caller *c, struct service_call *incoming,
 	bool as_administrator = *token == TOKEN_OF_ADMINISTRATOR;
 	bool direct = incoming->frame.fd == -1;
 	uid_t uid = incoming->user;
-	int found;
+	int found = 0;
 
 	if (direct ? (incoming->peer & PEER(PROCESS_ADMIN)) == 0 :
 	             !was_accepted_for_mcp(incoming->frame.fd))
@@ -138,12 +134,14 @@ identify_user(struct caller *c, struct service_call *incoming,
 		    "the call came with no credential; send a bearer token");
 	if (!direct)
 		peer_of_socket(incoming->frame.fd, &uid);
-	found = look_up(c, incoming, &sql_store_auth_by_user,
-	    ARGS(ARG_WITH_CLAIMS(incoming),
-	        ARG_INT("uid", direct && as_administrator ? -1 : (int64_t)uid),
-	        ARG_BOOL("is_administrator", direct),
-	        ARG_TEXT("person", *token != '\0' ? token + 1 : NULL)),
-	    e);
+	if (!direct || !as_administrator)
+		found = look_up(c, incoming, &sql_store_auth_by_user,
+		    ARGS(ARG_INT("uid", uid)), e);
+	/* An administrator who has an identity calls as that. */
+	if (found == 0 && direct)
+		found = look_up(c, incoming, &sql_store_auth_as_administrator,
+		    ARGS(ARG_TEXT("person", *token != '\0' ? token + 1 : NULL)),
+		    e);
 	if (found == 0)
 		return fail_as(e, ERROR_UNAUTHENTICATED,
 		    "user %u has no identity; an administrator gives it one with `darlingctl agent add NAME --user USER`",

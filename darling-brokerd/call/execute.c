@@ -68,8 +68,6 @@ find_claim(struct call *call, struct error *e)
 			.practice = row_bool(found, 0, "practice"),
 			.request_id = row_int(found, 0, "request_id"),
 			.server_id = row_int(found, 0, "server_id"),
-			.level = MIN(call->caller->level,
-			    (int)row_int(found, 0, "request_level")),
 			.pinned_at = row_time(found, 0, "pinned_at"),
 			.has_seen_all_alerts =
 			    !row_bool(found, 0, "has_unshown_alerts"),

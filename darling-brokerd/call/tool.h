@@ -131,8 +131,10 @@ struct claim {
 	int64_t id; /* 0 for none */
 	bool live, practice;
 	int64_t request_id, server_id;
-	int level; /* the lower of the request's, as of now, and the caller's */
 	int64_t pinned_at; /* no read may see past this; or 0 */
+
+	/* Only in a claim that this call made or renewed. */
+	int level; /* the lower of the request's and the caller's */
 
 	/* These are as the call began, and unset in a claim that it made. */
 	struct server_ref server; /* unless it was removed */

@@ -101,41 +101,56 @@ BEGIN ATOMIC
     GROUP BY 1, 2;
 END;
 
--- The newest sample at or shortly before a moment: its time, or NULL.
+-- The newest sample at or shortly before a moment, or a row of NULLs.
 -- A scalar function in SQL is planned anew by each statement that calls it, so
 -- those on a hot path are PL/pgSQL, which keeps its plans.
-CREATE FUNCTION activity_at(server bigint, moment timestamptz)
-RETURNS timestamptz
+CREATE FUNCTION sample_at(server bigint, moment timestamptz) RETURNS activity
 LANGUAGE plpgsql STABLE
 SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    earliest timestamptz := moment - interval '1 ms' * coalesce(
-        (SELECT 2 * c.interval_ms + 3000 FROM collection c
-        WHERE c.server_id = server AND c.collector = 'activity'), 13000);
-    newest timestamptz := (SELECT a.sampled_at FROM activity a
-        WHERE a.server_id = server AND a.sampled_at BETWEEN earliest AND moment
-        ORDER BY a.sampled_at DESC LIMIT 1);
+    slack       constant interval := '3 s';
+    earliest    timestamptz := moment - slack;
+    newest      activity;
 BEGIN
-    -- While the budget drops samples, the last that was stored stands for them.
-    IF newest IS NULL AND EXISTS (SELECT FROM budget_drop d
-        WHERE d.server_id = server AND d.hour BETWEEN earliest - interval '1 hour' AND moment
-            AND d.what = 'samples' AND d.first_at <= moment AND d.last_at >= earliest)
-    THEN
-        RETURN (SELECT a.sampled_at FROM activity a
-            WHERE a.server_id = server
-                AND a.sampled_at BETWEEN moment - interval '1 hour' AND moment
-            ORDER BY a.sampled_at DESC LIMIT 1);
-    END IF;
+    -- Most calls find their sample without having to know the server's interval.
+    FOR attempt IN 1..3 LOOP
+        IF attempt = 2 THEN
+            earliest := earliest - interval '2 ms' * coalesce((SELECT c.interval_ms
+                FROM collection c WHERE c.server_id = server AND c.collector = 'activity'), 5000);
+        ELSIF attempt = 3 THEN
+            -- While the budget drops samples, the last that was stored stands for them.
+            EXIT WHEN NOT EXISTS (SELECT FROM budget_drop d
+                WHERE d.server_id = server AND d.what = 'samples'
+                    AND d.hour BETWEEN earliest - interval '1 hour' AND moment
+                    AND d.first_at <= moment AND d.last_at >= earliest);
+            earliest := moment - interval '1 hour';
+        END IF;
+        SELECT * INTO newest FROM activity a
+        WHERE a.server_id = server AND a.sampled_at BETWEEN earliest AND moment
+        ORDER BY a.sampled_at DESC LIMIT 1;
+        EXIT WHEN FOUND;
+    END LOOP;
     RETURN newest;
 END
 $$;
+
+CREATE FUNCTION activity_at(server bigint, moment timestamptz) RETURNS timestamptz
+LANGUAGE sql STABLE
+RETURN (sample_at(server, moment)).sampled_at;
 
 CREATE FUNCTION sessions_at(server bigint, moment timestamptz)
 RETURNS SETOF session_row
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT s.* FROM activity a, sessions_of(a) s
-    WHERE a.server_id = server
-        AND a.sampled_at = (SELECT activity_at(server, moment));
+    SELECT s.* FROM sample_at(server, moment) a, sessions_of(a) s;
+END;
+
+-- As blocking_between(), for that one sample.
+CREATE FUNCTION blocking_at(server bigint, moment timestamptz)
+RETURNS SETOF session_row
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT s.* FROM sample_at(server, moment) a, sessions_of(a) s
+    WHERE a.blocked > 0 AND s.head_blocker IS NOT NULL;
 END;

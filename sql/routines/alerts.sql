@@ -32,14 +32,19 @@ RETURN a.fired_at > now() - cooldown_ms * interval '1 ms'
     OR a.recovered_at IS NULL
         AND coalesce(a.dismissed_at > now() - interval '1 day', false);
 
--- The passes that an alert's observe statement judges in one run.  STRICT keeps
--- the planner from inlining it and counting them, or it would plan each run anew.
+-- The passes that an alert's observe statement judges in one run.  The planner
+-- cannot inline it and count them, or it would plan each run anew.
 CREATE FUNCTION stored_passes(servers bigint[], times timestamptz[])
 RETURNS TABLE (server_id bigint, as_of timestamptz)
-LANGUAGE sql IMMUTABLE STRICT ROWS 10
-BEGIN ATOMIC
-    SELECT * FROM unnest(servers, times);
-END;
+LANGUAGE plpgsql IMMUTABLE STRICT ROWS 10 AS $$
+BEGIN
+    FOR i IN 1..pg_catalog.cardinality(servers) LOOP
+        server_id := servers[i];
+        as_of := times[i];
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
 
 -- An alert's headline at its worst moment, with how long it has held.
 CREATE FUNCTION peak_headline(a alert) RETURNS text

@@ -3,11 +3,11 @@
 -- a round trip.
 CREATE FUNCTION claims_of(holder bigint, wanted bigint)
 RETURNS TABLE (claim_id bigint, request_id bigint, server_id bigint,
-    request_level integer, live boolean, practice boolean, pinned_at timestamptz,
+    live boolean, practice boolean, pinned_at timestamptz,
     server_name text, engine text, has_unshown_alerts boolean)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT c.id, c.request_id, r.server_id, request_level(r),
+    SELECT c.id, c.request_id, r.server_id,
         c.ended_at IS NULL AND c.expires_at > now(), r.kind = 'practice',
         (r.subject ->> 'pinned_at')::timestamptz, s.name::text, s.engine,
         EXISTS (SELECT FROM unshown_alerts(c.id))
@@ -24,11 +24,11 @@ BEGIN ATOMIC
 END;
 
 -- What the broker must know of a caller, in one round trip: a row for each of
--- claims_of(), if they are asked for, and at least one row.
-CREATE FUNCTION caller_context(i identity, with_claims boolean)
+-- its live claims, and at least one row.
+CREATE FUNCTION caller_context(i identity)
 RETURNS TABLE (expired boolean, scope bigint[], has_profiles boolean,
     claim_id bigint, request_id bigint, server_id bigint,
-    request_level integer, live boolean, practice boolean, pinned_at timestamptz,
+    live boolean, practice boolean, pinned_at timestamptz,
     server_name text, engine text, has_unshown_alerts boolean)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
@@ -36,5 +36,5 @@ BEGIN ATOMIC
         CASE WHEN num_nonnulls(i.routes, i.servers, i.tags) > 0 THEN identity_scope(i) END,
         EXISTS (SELECT FROM profile), c.*
     FROM (SELECT) one
-    LEFT JOIN (SELECT * FROM claims_of(i.id, NULL) WHERE (SELECT with_claims)) c ON true;
+    LEFT JOIN claims_of(i.id, NULL) c ON true;
 END;

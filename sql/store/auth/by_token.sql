@@ -1,3 +1,3 @@
 SELECT id, name, level, operator, rate, data_mode, c.*
-FROM identity i, caller_context(i, :with_claims) c
+FROM identity i, caller_context(i) c
 WHERE token_hash = :token_hash

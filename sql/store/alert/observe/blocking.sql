@@ -1,8 +1,7 @@
 -- One row for each chain, whose value is its longest wait.
 SELECT * FROM stored_passes(:servers, :times) stored, LATERAL (
 WITH chained AS MATERIALIZED (
-    SELECT * FROM blocking_between(stored.server_id,
-        activity_at(stored.server_id, stored.as_of), stored.as_of)
+    SELECT * FROM blocking_at(stored.server_id, stored.as_of)
 ), chain AS (
     SELECT head_blocker, count(*) AS waiters, max(wait_seconds) AS longest,
         (array_agg(database ORDER BY wait_seconds DESC NULLS LAST))[1]

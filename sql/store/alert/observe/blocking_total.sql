@@ -8,7 +8,7 @@ WITH chain AS (
             AS statement,
         min(extra ->> 'lock_object') FILTER (WHERE blocked_by = head_blocker)
             AS lock_object
-    FROM blocking_between(stored.server_id, activity_at(stored.server_id, stored.as_of), stored.as_of)
+    FROM blocking_at(stored.server_id, stored.as_of)
     GROUP BY head_blocker
 )
 SELECT NULL AS database, 'total' AS cause, NULL AS occurrence,
