@@ -10,6 +10,7 @@
 
 #define EPISODE_CALLS 3
 #define CHANCE_SESSION_SECONDS 4
+#define CHANCE_CLUMP_SECONDS 90
 #define CLIMB_RISES 4
 #define DRIFT_READINGS 3
 /* A slowdown matters from a thousandth of one session's time. */
@@ -122,6 +123,21 @@ is_ongoing(const struct fact_kind *k, const struct series *s,
 	            fmax(k->floor, (level - usual->median) / 10));
 }
 
+/*
+ * A sample or two may catch any statement at work.  One whose runs come in
+ * clumps is missed by most readings, and the next few catch all of a clump.
+ */
+static bool
+is_chance(const struct history *h, const struct episode *e,
+    const struct verdict *v)
+{
+	double in_clumps =
+	    e->from > 0 ? fmax(0, mean_of(h, 0, e->from) - v->usual) : 0;
+
+	return v->value * (v->ended - v->began) <
+	    CHANCE_SESSION_SECONDS + in_clumps * CHANCE_CLUMP_SECONDS;
+}
+
 static struct verdict
 judge_episode(
     const struct fact_kind *k, const struct history *h, const struct episode *e)
@@ -153,10 +169,8 @@ judge_episode(
 	v.ongoing = is_ongoing(k, s, &usual, v.value);
 	if (is_known && baseline_is_exceeded(&usual, v.value, k->ratio))
 		v.score = fact_score(k, amount_of(k, h, e, &v));
-	/* A sample or two may catch any statement at work. */
-	if (k->measure == BY_EXCESS &&
-	    v.value * (v.ended - v.began) < CHANCE_SESSION_SECONDS &&
-	    text_equal(k->unit, "sessions"))
+	if (k->measure == BY_EXCESS && text_equal(k->unit, "sessions") &&
+	    is_chance(h, e, &v))
 		v.score /= 4;
 	if (k->bar != 0 && v.value >= k->bar)
 		v.score = fmax(v.score, SCORE_NOTABLE);

@@ -2,6 +2,7 @@
 -- partition costs every read of its table a little.
 INSERT INTO sample_table (name, is_detail, span, is_compressed) VALUES
 ('activity', true, '6 hours', false),
+('activity_pack', true, '6 hours', true),
 ('load_daily', false, '7 days', false),
 ('load_hourly', false, '7 days', false),
 ('metric_daily', false, '7 days', false),

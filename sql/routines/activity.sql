@@ -65,8 +65,7 @@ CREATE FUNCTION sessions_between(server bigint, since timestamptz,
     until timestamptz) RETURNS SETOF session_row
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT s.* FROM activity a, sessions_of(a) s
-    WHERE a.server_id = server AND a.sampled_at BETWEEN since AND until;
+    SELECT s.* FROM samples_between(server, since, until) a, sessions_of(a) s;
 END;
 
 -- Only sessions in a chain; samples without one cost nothing.  On PostgreSQL,
@@ -126,9 +125,15 @@ BEGIN
                     AND d.first_at <= moment AND d.last_at >= earliest);
             earliest := moment - interval '1 hour';
         END IF;
-        SELECT * INTO newest FROM activity a
-        WHERE a.server_id = server AND a.sampled_at BETWEEN earliest AND moment
-        ORDER BY a.sampled_at DESC LIMIT 1;
+        -- Alerts read each sample as it comes, and should not pay for the packs.
+        IF earliest > now() - pack_age() THEN
+            SELECT * INTO newest FROM activity a
+            WHERE a.server_id = server AND a.sampled_at BETWEEN earliest AND moment
+            ORDER BY a.sampled_at DESC LIMIT 1;
+        ELSE
+            SELECT * INTO newest FROM samples_between(server, earliest, moment) a
+            ORDER BY a.sampled_at DESC LIMIT 1;
+        END IF;
         EXIT WHEN FOUND;
     END LOOP;
     RETURN newest;

@@ -15,9 +15,7 @@ BEGIN ATOMIC
             FROM (SELECT date_bin('1 hour', sampled_at, 'epoch') AS hour,
                     seconds::float8, unnest(sessions) AS session,
                     unnest(tasks) AS task
-                FROM activity
-                WHERE server_id = server
-                    AND sampled_at >= since AND sampled_at < before) a
+                FROM samples_between(server, since, before - interval '1 us')) a
             GROUP BY 1, 2, 3) u,
         LATERAL (SELECT * FROM sampled_session
             WHERE hash = u.session OFFSET 0) s,
@@ -98,9 +96,8 @@ BEGIN ATOMIC
     WITH sample AS MATERIALIZED (
         SELECT date_bin(step, a.sampled_at, since) AS at, a.seconds, a.blocked,
             a.sessions, a.tasks
-        FROM activity a
-        WHERE a.server_id = server AND a.sampled_at >= since
-            AND a.sampled_at < until AND step < '1 hour'
+        FROM samples_between(server, since, until - interval '1 us') a
+        WHERE step < '1 hour'
     ), part AS (
         SELECT u.at, u.seconds, s.kind, t.state, t.wait_type
         FROM (SELECT at, session, task, sum(seconds) AS seconds

@@ -39,6 +39,15 @@ BEGIN
 END
 $$;
 
+CREATE VIEW sample_partition AS
+SELECT c.relname::text AS name, t.name AS parent, t.is_detail, starts_at,
+    starts_at + CASE WHEN c.relname ~ '\d{8}$' THEN greatest(t.span, '24 hours')
+        ELSE t.span END AS ends_at
+FROM sample_table t JOIN pg_inherits i ON i.inhparent = to_regclass(t.name)
+    JOIN pg_class c ON c.oid = i.inhrelid,
+    to_timestamp('+00 ' || substring(c.relname FROM '\d{8}(?:_\d\d)?$'),
+        'TZH YYYYMMDD_HH24') starts_at;
+
 -- A clock that was set ahead by mistake leaves retention in the future.  It may
 -- be the present one that is wrong, so no hour's roll-up is given up.
 CREATE PROCEDURE rewind_retention()
@@ -54,7 +63,8 @@ BEGIN
     UPDATE retention SET rolled_to = least(rolled_to, unrolled),
         detail_from = least(detail_from, date_trunc('hour', now())),
         history_from = least(history_from, current_date),
-        expired_to = least(expired_to, current_date)
+        expired_to = least(expired_to, current_date),
+        packed_to = least(packed_to, unrolled)
     RETURNING rolled_to INTO unrolled;
     DELETE FROM load_daily WHERE hour >= date_trunc('day', unrolled);
     DELETE FROM metric_daily WHERE hour >= date_trunc('day', unrolled);
@@ -84,7 +94,7 @@ SET lock_timeout = '100ms'
 AS $$
 DECLARE
     r retention;
-    part regclass;
+    part text;
 BEGIN
     UPDATE retention
     SET detail_from = greatest(detail_from, date_bin(
@@ -93,15 +103,11 @@ BEGIN
         history_from = greatest(history_from,
             date_trunc('day', now() - greatest(keep_history, '1 day')))
     RETURNING * INTO r;
-    SELECT c.oid INTO part
-    FROM sample_table t JOIN pg_inherits i ON i.inhparent = to_regclass(t.name)
-        JOIN pg_class c ON c.oid = i.inhrelid,
-        to_timestamp(substring(c.relname FROM '\d{8}(?:_\d\d)?$'), 'YYYYMMDD_HH24') start
-    WHERE start + CASE WHEN c.relname ~ '\d{8}$' THEN greatest(t.span, '1 day') ELSE t.span END
-        <= CASE WHEN t.is_detail THEN r.detail_from ELSE r.history_from END
-    ORDER BY start LIMIT 1;
+    SELECT name INTO part FROM sample_partition
+    WHERE ends_at <= CASE WHEN is_detail THEN r.detail_from ELSE r.history_from END
+    ORDER BY starts_at LIMIT 1;
     IF FOUND THEN
-        EXECUTE format('DROP TABLE %s', part);
+        EXECUTE format('DROP TABLE %I', part);
     END IF;
     RETURN part IS NOT NULL;
 EXCEPTION WHEN lock_not_available THEN

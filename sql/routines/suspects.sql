@@ -76,9 +76,8 @@ BEGIN ATOMIC
                 AS sessions,
             sum(a.seconds)::float8 AS seconds,
             sum(sum(a.seconds)) OVER () AS total
-        FROM activity a, sessions_of(a) s
-        WHERE a.server_id = server AND a.sampled_at BETWEEN since AND until
-            AND s.state = 'active' AND s.kind NOT IN ('darling', 'replication')
+        FROM samples_between(server, since, until) a, sessions_of(a) s
+        WHERE s.state = 'active' AND s.kind NOT IN ('darling', 'replication')
             AND coalesce(s.wait_type, 'CPU') = ANY (waits)
         GROUP BY s.database, s.program, coalesce(s.query_id, s.statement_hash)
         ORDER BY 3 DESC LIMIT 4) g;
@@ -155,9 +154,8 @@ RETURN (
     SELECT jsonb_agg(entry) FROM (
         SELECT who('last_seen_running', s)
             || jsonb_build_object('sampled_at', iso(s.sampled_at)) AS entry
-        FROM sessions_at(server, (SELECT max(a.sampled_at) FROM activity a
-            WHERE a.server_id = server
-                AND a.sampled_at BETWEEN moment - interval '1 day' AND moment)) s
+        FROM sessions_at(server, (SELECT max(a.sampled_at)
+            FROM samples_between(server, moment - interval '1 day', moment) a)) s
         WHERE s.state = 'active' AND s.kind = 'client'
         ORDER BY s.statement_seconds DESC NULLS LAST LIMIT 3) t);
 

@@ -52,6 +52,25 @@ CREATE TABLE activity (
 CREATE INDEX ON activity (server_id, sampled_at);
 CREATE INDEX ON activity (server_id, sampled_at) WHERE blocked > 0;
 
+-- Some minutes of samples as one row, which is long enough to be compressed.
+-- A sample is one place in the first five arrays, and its sessions are a slice
+-- of the others.  Only samples over an hour old are moved here, and none with
+-- blocking.  samples_between() reads both tables.
+CREATE TABLE activity_pack (
+    server_id   bigint NOT NULL,
+    began_at    timestamptz NOT NULL,
+    times       timestamptz[] NOT NULL,
+    clocks      timestamptz[] NOT NULL,
+    seconds     real[] NOT NULL,
+    sizes       integer[] NOT NULL,     -- how many sessions
+    lasts       integer[] NOT NULL,     -- the place of the last of them
+    sessions    bigint[] NOT NULL,
+    tasks       bigint[] NOT NULL,
+    ages        bigint[] NOT NULL,
+    details     jsonb[]
+) PARTITION BY RANGE (began_at);
+CREATE INDEX ON activity_pack (server_id, began_at);
+
 GRANT INSERT ON activity TO darling_collect;
 GRANT SELECT, INSERT, UPDATE ON statement_text, sampled_session, sampled_task
     TO darling_collect;

@@ -5,7 +5,8 @@ CREATE TABLE retention (
     history_from    timestamptz NOT NULL,
     detail_from     timestamptz NOT NULL,
     rolled_to       timestamptz NOT NULL,
-    expired_to      timestamptz NOT NULL DEFAULT '-infinity'
+    expired_to      timestamptz NOT NULL DEFAULT '-infinity',
+    packed_to       timestamptz NOT NULL DEFAULT '-infinity'    -- see activity_pack
 );
 INSERT INTO retention
 VALUES (true, '-infinity', '-infinity', date_trunc('hour', now(), 'UTC'));

@@ -23,12 +23,12 @@ SLOW = {
 HAS_BASELINE = "SELECT min(first_success) < now() - interval '122 s' FROM collection"
 # The default retention.  At the peak each table also holds one partition that has all but expired.
 DETAIL_DAYS, HISTORY_DAYS, TARGET_MIB = 2, 30, 100
-DETAIL = ("activity", "metric_sample", "statement_sample")
+DETAIL = ("metric_sample", "statement_sample")
 # Tables without partitions are cleared once a day, and keep a day to spare.
 SHORT_LIVED, SPARE_DAYS = ("analysis", "sampled_session", "sampled_task", "statement_text"), 2
 # These have a row for each shape of statement or series, however long the same work runs.
 STORED_ONCE = ("query_text", "series", "statement_key", "statement_plan")
-ANALYSIS_SECONDS = 1800
+ANALYSIS_SECONDS, PACK_DELAY = 1800, 65 * MINUTE
 PLAIN_TABLES = """
 SELECT relname, (SELECT count(*) FROM pg_index WHERE indrelid = c.oid) AS indexes FROM pg_class c
 WHERE relnamespace = 'darling'::regnamespace AND relkind = 'r' AND NOT relispartition"""
@@ -125,6 +125,23 @@ def repeat(db, table, column, window, start, step, times, only="true"):
     return (size(db, table) - before) * (DAY / (times * step))
 
 
+def samples_bytes(db, since, hour, days):
+    """Those that await packing, and the packs.
+
+    Samples are repeated after three minutes, which is further back than compression looks.
+    """
+    window = since - 2 * MINUTE, since + MINUTE
+    plain = repeat(db, "activity", "sampled_at", window, hour, 3 * MINUTE, 120)
+    before = size(db, "activity_pack")
+    db.execute("CALL pack_samples(1, %s, %s)", [hour, hour + 6 * HOUR])
+    packed = (size(db, "activity_pack") - before) * (DAY / (6 * HOUR))
+    kept = "SELECT count(*) FROM activity WHERE NOT is_packable(blocked, sessions)"
+    assert db.execute(kept).fetchone()["count"] == 0
+    # A partition is packed by the first upkeep that finds all of it an hour old.
+    waiting = days["activity"] - DETAIL_DAYS + PACK_DELAY / DAY
+    return plain * waiting, packed * (days["activity_pack"] - waiting)
+
+
 def projected_mib(db, since, slow_passes, a_day):
     """What was measured is repeated for six hours, and its roll-up for four days."""
     hour = db.execute("SELECT date_trunc('hour', now()) - interval '20 h' AS h").fetchone()["h"]
@@ -139,6 +156,7 @@ def projected_mib(db, since, slow_passes, a_day):
     for table, added in a_day.items():
         kept = DETAIL_DAYS if table in SHORT_LIVED else HISTORY_DAYS
         parts[table] = added * (kept + SPARE_DAYS)
+    parts["activity"], parts["activity_pack"] = samples_bytes(db, since, hour, days)
     for table in DETAIL:
         added = repeat(db, table, "sampled_at", (since, since + MINUTE), hour, MINUTE, 360)
         parts[table] = added * days[table]

@@ -116,5 +116,7 @@ def add_month(db, intervals, until):
     db.execute(
         "UPDATE retention SET history_from = %s, detail_from = %s", [history_from, detail_from]
     )
+    while db.execute("SELECT pack_partition() AS has_more").fetchone()["has_more"]:
+        pass
     db.execute("UPDATE collection SET first_success = %s", [history_from])
     db.execute("RESET ROLE")

@@ -6,8 +6,8 @@ WITH span AS (
 ), pass AS (
     SELECT s.server_id, s.collector, p.sampled_at
     FROM span s, LATERAL (
-        SELECT sampled_at FROM activity
-        WHERE s.collector = 'activity' AND server_id = s.server_id
+        SELECT sampled_at FROM samples_between(s.server_id, s.since, s.until)
+        WHERE s.collector = 'activity'
             AND sampled_at > s.since AND sampled_at < s.until
         UNION ALL
         SELECT sampled_at FROM metric_sample

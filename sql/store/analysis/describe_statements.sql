@@ -39,8 +39,7 @@ WITH counted AS MATERIALIZED (
     FROM (SELECT session, task, sum(weight) AS weight
             FROM (SELECT seconds * recency(sampled_at, :window_end) AS weight,
                     unnest(sessions) AS session, unnest(tasks) AS task
-                FROM activity WHERE server_id = :server_id
-                    AND sampled_at BETWEEN :window_start AND :window_end) a
+                FROM samples_between(:server_id, :window_start, :window_end)) a
             GROUP BY 1, 2) u,
         LATERAL (SELECT * FROM sampled_task WHERE hash = u.task OFFSET 0) t,
         LATERAL (SELECT * FROM sampled_session WHERE hash = u.session OFFSET 0) s

@@ -3,9 +3,7 @@
 WITH sample AS MATERIALIZED (
     SELECT series_point(sampled_at, :window_end, :step) AS point, sampled_at,
         seconds::float8, sessions, tasks, ages
-    FROM activity
-    WHERE server_id = :server_id
-        AND sampled_at BETWEEN series_detail_from(:window_start) AND :window_end
+    FROM samples_between(:server_id, series_detail_from(:window_start), :window_end)
 ), hour AS MATERIALIZED (
     SELECT h.period, date_part('epoch', h.hour) AS point, h.hour, m.seconds::float8
     FROM series_hours(:window_start, :window_end) h, LATERAL (

@@ -11,9 +11,8 @@ FROM (SELECT CASE WHEN :source::text = 'statements' THEN 'statements'
         FROM statement_passes_with_days(:server_id, :window_start, :window_end, '1 day')
         WHERE source = 'statements'
         UNION ALL
-        SELECT seconds, false FROM activity
-        WHERE source = 'activity' AND server_id = :server_id
-            AND sampled_at BETWEEN :window_start AND :window_end
+        SELECT seconds, false FROM samples_between(:server_id, :window_start, :window_end)
+        WHERE source = 'activity'
         UNION ALL
         SELECT seconds, false
         FROM metric_passes(:server_id, 'waits', :window_start, :window_end, '1 day')

@@ -20,11 +20,7 @@ SELECT s.name AS server_name, s.engine, i.version, i.edition, i.role,
 FROM live_server s
 LEFT JOIN server_info i ON i.server_id = s.id
 LEFT JOIN collection c ON c.server_id = s.id AND c.collector = 'activity'
-LEFT JOIN LATERAL (SELECT blocked, sessions FROM activity
-    WHERE server_id = s.id
-        AND sampled_at BETWEEN :window_end::timestamptz
-            - (2 * c.interval_ms + 3000) * interval '1 ms' AND :window_end
-    ORDER BY sampled_at DESC LIMIT 1) a ON true
+LEFT JOIN LATERAL sample_at(s.id, :window_end) a ON true
 CROSS JOIN LATERAL (
     SELECT max(severity) FILTER (WHERE severity > 'info') AS severity,
         coalesce(json_agg(json_build_object('metric_name', metric,

@@ -20,9 +20,8 @@ WITH tail AS (
     WHERE l.state = 'active' AND l.kind NOT IN ('darling', 'replication')
 ), span AS (
     SELECT coalesce((SELECT max(seconds) FROM measured), 0)
-        + coalesce((SELECT sum(a.seconds) FROM recent, activity a
-            WHERE a.server_id = :server_id AND a.sampled_at > recent.since
-                AND a.sampled_at <= :window_end), 0) AS seconds
+        + coalesce((SELECT sum(a.seconds) FROM recent,
+            samples_between(:server_id, since + interval '1 us', :window_end) a), 0) AS seconds
 ), wait AS (
     SELECT object AS wait_type,
         sum(total) FILTER (WHERE metric = 'wait.seconds') AS seconds,

@@ -17,7 +17,7 @@ WITH span AS MATERIALIZED (
     SELECT s.*, a.* FROM span s, retention k, LATERAL (
         SELECT sum(seconds) AS seconds, max(blocked) AS most_blocked,
             sum(blocked * seconds) AS blocked_seconds
-        FROM activity WHERE server_id = s.server_id AND sampled_at BETWEEN began AND ended) a
+        FROM samples_between(s.server_id, began, ended)) a
     WHERE s.has_alerts AND s.began >= k.detail_from AND a.seconds > 0
 )
 SELECT s.began AS began_at, s.ended AS ended_at,

@@ -149,6 +149,27 @@ Test(analysis, one_slow_reading_is_no_harm)
 	    SCORE_SEVERE);
 }
 
+/* Two sessions run it in the last two readings, and so after every so many. */
+static double
+score_of_clump(size_t every)
+{
+	double values[31], ends[31], lengths[31];
+	struct history h = { { values, COUNT(values) }, ends, lengths };
+
+	for (size_t i = 0; i < COUNT(values); i++) {
+		values[i] = (COUNT(values) - 1 - i) % every < 2 ? 2 : 0;
+		ends[i] = 2 * (double)(i + 1);
+		lengths[i] = 2;
+	}
+	return fact_judge(fact_kind_named("statement_load"), &h).score;
+}
+
+Test(analysis, a_statement_that_always_runs_in_clumps_is_not_new)
+{
+	cr_assert_lt(score_of_clump(10), SCORE_NOTABLE);
+	cr_assert_geq(score_of_clump(1000), SCORE_NOTABLE);
+}
+
 Test(analysis, one_statement_that_multiplies_is_harm)
 {
 	struct fact *calls = shifted("statement_calls", "1", 10, 400, 5);

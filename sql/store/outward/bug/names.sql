@@ -15,7 +15,8 @@ WITH known (name, kind) AS (
     SELECT n.*
     FROM (SELECT DISTINCT login, host, program, database FROM sampled_session
             WHERE current_scope() IS NULL
-                OR hash IN (SELECT unnest(sessions) FROM activity)) s,
+                OR hash IN (SELECT unnest(sessions) FROM activity
+                    UNION ALL SELECT unnest(sessions) FROM activity_pack)) s,
         LATERAL (VALUES (login, 'login'), (host, 'host'), (program, 'program'),
             (database, 'database')) n
     UNION

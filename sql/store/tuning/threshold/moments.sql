@@ -9,9 +9,8 @@ WITH followed AS (
         AND c.collector = ANY (string_to_array(:collectors, ' '))
 ), pass AS (
     SELECT a.sampled_at, a.blocked
-    FROM followed f, activity a
-    WHERE f.collector = 'activity' AND a.server_id = :server_id
-        AND a.sampled_at >= f.since AND cardinality(a.sessions) > 0
+    FROM followed f, samples_between(:server_id, f.since, 'infinity') a
+    WHERE f.collector = 'activity' AND cardinality(a.sessions) > 0
     UNION ALL
     SELECT m.sampled_at, 0
     FROM followed f JOIN metric_sample m USING (collector)

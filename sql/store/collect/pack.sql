@@ -1,0 +1,1 @@
+SELECT pack_partition() AS has_more
