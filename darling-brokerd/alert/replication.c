@@ -132,15 +132,16 @@ SET_ADD(alert_type, types);
 
 static const struct brief_part parts[] = {
 	{ 40, "group_members", .rows = &sql_store_alert_group_members,
-	    .fetched_by = "list_servers",
+	    .needs = "is_in_group", .fetched_by = "list_servers",
 	    .fields = "@plain role_before role_after" },
 	{ 22, "group_story", .members = &sql_store_alert_group_story,
-	    .fetched_by = "get_server_events",
+	    .needs = "is_in_group", .fetched_by = "get_server_events",
 	    .fields = "@sentence group_story" },
 	{ 42, "availability_groups", .rows = &sql_store_alert_group_details,
 	    .fetched_by = "get_replication_health",
 	    .fields = REPLICA_FIELDS "@plain backup_server_name" },
 	{ 62, "primary_lacks", .rows = &sql_store_alert_group_lacks,
-	    .per_claim = true, .fields = "@plain lacks @sentence message" },
+	    .needs = "is_in_group", .per_claim = true,
+	    .fields = "@plain lacks @sentence message" },
 };
 SET_ADD(brief_part, parts);

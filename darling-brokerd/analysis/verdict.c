@@ -128,8 +128,8 @@ is_ongoing(const struct fact_kind *k, const struct series *s,
  * clumps is missed by most readings, and the next few catch all of a clump.
  */
 static bool
-is_chance(const struct history *h, const struct episode *e,
-    const struct verdict *v)
+is_chance(
+    const struct history *h, const struct episode *e, const struct verdict *v)
 {
 	double in_clumps =
 	    e->from > 0 ? fmax(0, mean_of(h, 0, e->from) - v->usual) : 0;

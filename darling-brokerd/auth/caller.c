@@ -74,8 +74,7 @@ identify_token(struct caller *c, struct service_call *incoming,
 
 	crypto_hash_sha256(hash, (const unsigned char *)token, strlen(token));
 	found = look_up(c, incoming, &sql_store_auth_by_token,
-	    ARGS(ARG_BYTES("token_hash", hash, sizeof(hash))),
-	    e);
+	    ARGS(ARG_BYTES("token_hash", hash, sizeof(hash))), e);
 	if (found == 0)
 		return fail_as(e, ERROR_UNAUTHENTICATED,
 		    "the bearer token is wrong or was revoked; an administrator issues one with `darlingctl agent add NAME --token`");

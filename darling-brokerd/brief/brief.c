@@ -81,6 +81,8 @@ add_part(struct brief *b, const struct brief_part *part, struct error *e)
 		json_object_del(b->body, part->name);
 	else if (json_object_get(b->body, part->name) != NULL)
 		return 0;
+	if (part->needs != NULL && !json_get_bool(b->request, part->needs))
+		return 0;
 	if (part->fill != NULL)
 		return part->fill(b, e);
 	if (part->members != NULL)

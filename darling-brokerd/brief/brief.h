@@ -28,7 +28,8 @@ struct brief_part {
 	const char *fields;     /* see policy/fields.h */
 	const char *also_fills; /* the other members that have those fields */
 	const char *fetched_by; /* the tool that gives it if it does not fit */
-	int hours_back; /* for that tool, if it is more than the window */
+	int hours_back;    /* for that tool, if it is more than the window */
+	const char *needs; /* a column of the request that must be true */
 
 	/* Made anew for practice, which replays the other parts as they were.
 	 */

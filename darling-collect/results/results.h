@@ -71,7 +71,8 @@ struct results {
 	json_t *sessions;   /* a live read's answer */
 
 	/* What an activity sample asks of the schedule. */
-	bool has_new_identity, wants_resample;
+	bool has_new_identity;
+	int64_t resample_ms; /* the next comes by then; 0 for its interval */
 	const char *const *run_after; /* collectors that any pass asks for */
 };
 

@@ -25,6 +25,9 @@
 #define LONG_RUNNING_SECONDS 8
 #define LONG_IDLE_SECONDS 40
 
+/* Samples that are closer than this see a new wait soon enough. */
+#define FOLLOWED_INTERVAL_MS 2000
+
 /* What a session takes in a sample, and with the details of a chain. */
 #define SESSION_BYTES 24
 #define CHAINED_BYTES 280
@@ -432,6 +435,15 @@ store_within_budget(struct sample *s, size_t blocked, double foreseen)
 	h->unstored_seconds = 0;
 }
 
+/* A new wait may cross its threshold long before the next sample is due. */
+static void
+follow_new_wait(struct results *r, double longest, int64_t interval_ms)
+{
+	if (r->resample_ms == 0 && interval_ms > FOLLOWED_INTERVAL_MS &&
+	    longest * 1e3 < (double)interval_ms)
+		r->resample_ms = interval_ms / 2;
+}
+
 static void
 save_sample(struct sample *s, size_t blocked)
 {
@@ -442,7 +454,7 @@ save_sample(struct sample *s, size_t blocked)
 	double seconds = 1e-3 * (double)(since < 2 * usual ? since : usual);
 	bool is_first = r->history->sampled_ms == 0;
 	struct screen_sessions counted = { 0 };
-	double foreseen = 2 * ROW_BYTES;
+	double foreseen = 2 * ROW_BYTES, longest = NAN;
 
 	r->history->sampled_ms = r->sampled_ms;
 	r->history->texts_spent =
@@ -455,12 +467,16 @@ save_sample(struct sample *s, size_t blocked)
 		foreseen += cell(s, HEAD_BLOCKER) != NULL ? CHAINED_BYTES :
 		                                            SESSION_BYTES;
 		count_for_screen(s, &counted);
+		if (cell(s, BLOCKED_BY) != NULL)
+			longest =
+			    fmax(longest, cell_real(cell(s, WAIT_SECONDS)));
 		if (text_equal(cell(s, STATE), "active"))
 			load_add(&r->history->load, cell(s, KIND),
 			    cell(s, WAIT_TYPE), cell(s, BLOCKED_BY) != NULL,
 			    seconds);
 	}
 	screen_sample(&r->history->screen, &counted, seconds, is_first);
+	follow_new_wait(r, longest, usual);
 	store_within_budget(s, blocked, foreseen);
 }
 

@@ -17,6 +17,7 @@
 #define PARAMETERS_MAX 16
 #define AFTER_DEADLOCK_MS 600000
 #define SAMPLE_EXTRA_MS 2000 /* for a statement that a sample can do without */
+#define RESAMPLE_MS 200
 #define UNREAD_MAX 100
 
 SET_DECLARE(collector);
@@ -912,5 +913,5 @@ pass_follows_crowd(const struct pass *p)
 void
 pass_resample_soon(struct pass *p)
 {
-	p->results->wants_resample = true;
+	p->results->resample_ms = RESAMPLE_MS;
 }

@@ -10,7 +10,6 @@
 #include "darling-collect/schedule/schedule.h"
 #include "darling-collect/store/writer.h"
 
-#define RESAMPLE_MS 200
 #define WAITERS_MAX 64
 
 #define FOREACH_COLLECTION(c, set) \
@@ -142,8 +141,8 @@ activity_ended(
 		if (s->down != NULL || !s->is_identified)
 			return;
 	}
-	if (r->wants_resample && mono_ms() + RESAMPLE_MS < t->due_ms)
-		set_due(t, mono_ms() + RESAMPLE_MS);
+	if (r->resample_ms != 0 && mono_ms() + r->resample_ms < t->due_ms)
+		set_due(t, mono_ms() + r->resample_ms);
 	FOREACH_COLLECTION(c, sch->set)
 	c->is_due |= c->repeat_at_ms != 0 && c->repeat_at_ms <= mono_ms();
 	run_due(sch->set);

@@ -19,7 +19,7 @@
 
 struct lease {
 	struct store *store;
-	int64_t lease_ms, steady_since;
+	int64_t lease_ms, steady_since, due_ms;
 	unsigned generation;
 	bool has_joined, is_displaced, must_reload;
 	int64_t holdings; /* a hash of this node's servers */
@@ -76,6 +76,7 @@ renew(struct lease *l, struct error *e)
 		    "another collector runs as node %s, so this one waits; give each its own node setting",
 		    node_name());
 	l->has_joined = true;
+	l->due_ms = mono_ms() + l->lease_ms / RENEWALS_A_LEASE;
 	l->must_reload |= row_int(r, 0, "holdings") != l->holdings ||
 	    is_displaced != l->is_displaced;
 	l->is_displaced = is_displaced;
@@ -153,18 +154,20 @@ watch_forever(UNUSED void *arg)
 	store_listen(l.store, "policy");
 	store_listen(l.store, "request");
 	for (;;) {
-		if (renew(&l, &e) == 0 &&
+		/* A new request changes no lease, and many may come at once. */
+		bool is_due = l.must_reload || mono_ms() >= l.due_ms;
+
+		if ((!is_due || renew(&l, &e) == 0) &&
 		    (!l.must_reload || reload(&l, &e) == 0) &&
 		    (l.requests.len == 0 || look_up_requests(&l, &e) == 0) &&
-		    listen_until(&l, mono_ms() + l.lease_ms / RENEWALS_A_LEASE,
-		        &e) == 0) {
+		    listen_until(&l, l.due_ms, &e) == 0) {
 			is_failing = false;
 			continue;
 		}
 		if (!is_failing)
 			log_warn("cannot read the list of servers: %s", e.text);
 		is_failing = true;
-		l.steady_since = 0;
+		l.steady_since = l.due_ms = 0;
 		l.generation = 0;
 		usleep(RETRY_US);
 	}

@@ -54,7 +54,8 @@ keep_up_forever(UNUSED void *arg)
 {
 	static const struct sql *const steps[] = { &sql_store_collect_partition,
 		&sql_store_collect_roll_up, &sql_store_collect_drop_partition,
-		&sql_store_collect_pack, &sql_store_collect_expire, &sql_store_collect_trim };
+		&sql_store_collect_pack, &sql_store_collect_expire,
+		&sql_store_collect_trim };
 	struct store *st = store_new();
 	struct error e;
 

@@ -120,15 +120,17 @@ BEGIN ATOMIC
 END;
 
 -- What is amiss with the policy of each group, as whole clauses.  server_id is the member
--- to mend; or, where no primary is in sight, the one that last was.
-CREATE FUNCTION group_warnings()
+-- to mend; or, where no primary is in sight, the one that last was.  Given a server,
+-- only its group is looked at.
+CREATE FUNCTION group_warnings(of_server bigint DEFAULT NULL)
 RETURNS TABLE (server_id bigint, lacks text, message text, fix text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     WITH member AS MATERIALIZED (
-        SELECT s.id, s.name, group_of(s) AS group_name, i.role
-        FROM server s JOIN server_info i ON i.server_id = s.id
-        WHERE s.removed_at IS NULL AND group_of(s) IS NOT NULL
+        SELECT s.id, s.name, coalesce(s.group_name, i.group_name) AS group_name, i.role
+        FROM live_server s JOIN server_info i ON i.server_id = s.id
+        WHERE coalesce(s.group_name, i.group_name) IS NOT NULL
+            AND (of_server IS NULL OR s.id IN (SELECT id FROM group_members(of_server)))
     )
     SELECT m.id, l.lacks, format('%s is the primary of %s and %s', quote_name(m.name),
         quote_name(m.group_name), l.message), l.fix

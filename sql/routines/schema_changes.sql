@@ -293,8 +293,10 @@ RETURN (SELECT CASE
 
 -- No visit will come to say that a dropped database's objects are gone.
 CREATE FUNCTION forget_dropped_schemas(server bigint) RETURNS void
-LANGUAGE sql SECURITY DEFINER SET search_path = darling, pg_temp
-BEGIN ATOMIC
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
+AS $$
+BEGIN
     WITH gone AS (
         DELETE FROM schema_scope s WHERE s.server_id = server AND s.database <> ''
             AND NOT EXISTS (SELECT FROM fact f WHERE f.until IS NULL
@@ -307,7 +309,8 @@ BEGIN ATOMIC
         WHERE (w.server_id, w.collector, w.database) = (server, 'schema', gone.database))
     DELETE FROM schema_object o USING gone
     WHERE (o.server_id, o.database) = (server, gone.database);
-END;
+END
+$$;
 
 -- Looks for who made the latest changes.  The log and the statements' counters
 -- may be read after the change was seen, so this runs for some minutes after.

@@ -5,18 +5,25 @@
 CREATE VIEW live_server AS SELECT * FROM server WHERE removed_at IS NULL;
 GRANT SELECT ON live_server TO darling_collect;
 
--- A server and the others of its group.
-CREATE FUNCTION group_members(server bigint)
+-- A server and the others of its group.  One without a group reads no other.
+CREATE FUNCTION group_members(wanted bigint)
 RETURNS TABLE (id bigint, name text)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
-    SELECT s.id, s.name
-    FROM live_server s LEFT JOIN server_info i ON i.server_id = s.id
-    WHERE s.id = server OR coalesce(s.group_name, i.group_name) = (
-        SELECT coalesce(o.group_name, oi.group_name)
-        FROM server o LEFT JOIN server_info oi ON oi.server_id = o.id
-        WHERE o.id = server);
-END;
+LANGUAGE plpgsql STABLE ROWS 3
+SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    shared text := (SELECT coalesce(s.group_name, i.group_name)
+        FROM server s LEFT JOIN server_info i ON i.server_id = s.id WHERE s.id = wanted);
+BEGIN
+    IF shared IS NULL THEN
+        RETURN QUERY SELECT s.id, s.name::text FROM live_server s WHERE s.id = wanted;
+    ELSE
+        RETURN QUERY SELECT s.id, s.name::text
+        FROM live_server s LEFT JOIN server_info i ON i.server_id = s.id
+        WHERE coalesce(s.group_name, i.group_name) = shared;
+    END IF;
+END
+$$;
 
 -- The registration that already covers some of these databases, if any.
 CREATE FUNCTION covering_server(wanted_fingerprint text, wanted text[])

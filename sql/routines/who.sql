@@ -65,8 +65,10 @@ RETURN who_of(role, s.extra || jsonb_build_object(
 -- What else a session was sampled running in its transaction, oldest first:
 -- in the last five minutes in which it worked, however long it has idled since.
 CREATE FUNCTION earlier_statements(server bigint, s session_row) RETURNS jsonb
-LANGUAGE sql STABLE
-RETURN (
+LANGUAGE plpgsql STABLE
+SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
+AS $$
+BEGIN RETURN (
     SELECT coalesce(jsonb_agg(left(x.statement, 1000) ORDER BY e.seen), '[]')
     FROM (
         SELECT p.statement_hash, min(p.sampled_at) AS seen
@@ -78,3 +80,5 @@ RETURN (
             AND p.statement_hash <> s.statement_hash
         GROUP BY 1 ORDER BY 2 DESC LIMIT 5
     ) e JOIN statement_text x ON x.hash = e.statement_hash);
+END
+$$;

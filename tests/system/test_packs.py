@@ -14,7 +14,7 @@ ROOM = "SELECT sum(pg_total_relation_size(relid)) FROM pg_partition_tree(%s)"
 # By the second of their hour: empty, with details, blocked, and crowded.
 ODD = {
     (0, 7, 299, 300): "sessions = '{}', tasks = '{}', ages = '{}', server_clock = NULL",
-    (8, 301): "details = array_fill(NULL::jsonb, '{9}') || '{\"extra\": {\"gid\": \"x\"}}'::jsonb",
+    (8, 301): 'details = array_fill(NULL::jsonb, \'{9}\') || \'{"extra": {"gid": "x"}}\'::jsonb',
     (9, 900): "blocked = 1",
     (901,): "sessions = array_fill(sessions[1], '{201}'), tasks = array_fill(tasks[1], '{201}'),"
     " ages = array_fill(ages[1], '{201}')",

@@ -1,5 +1,6 @@
 -- The leading alert is the gravest that still holds and has someone to name.
 SELECT s.name AS server_name, s.engine, r.kind, r.subject,
+    group_of(s) IS NOT NULL OR r.group_name IS NOT NULL AS is_in_group,
     a.id AS alert_id, a.metric, a.context,
     coalesce(a.fired_at, (r.subject ->> 'pinned_at')::timestamptz, now())
         AS as_of,
