@@ -14,11 +14,18 @@
 #define PREPARED_MAX 1024
 #define CHANNELS_MAX 8
 
+enum planning {
+	PLANNING_USUAL,
+	PLANNING_ONCE,
+	PLANNING_UNKNOWN, /* a rollback may have undone a change */
+};
+
 struct store {
 	PGconn *conn;
 	const char *role;
 	int64_t timeout_ms;
 	bool in_transaction;
+	enum planning planning; /* as this connection has it */
 	unsigned generation;
 	const char *channels[CHANNELS_MAX];
 	size_t channel_count;
@@ -56,6 +63,7 @@ store_disconnect(struct store *st)
 	PQfinish(st->conn);
 	st->conn = NULL;
 	st->prepared_count = 0;
+	st->planning = PLANNING_USUAL;
 	free(st->scope_sent);
 	st->scope_sent = NULL;
 }
@@ -219,20 +227,50 @@ prepare(struct store *st, const struct sql *sql, char name[static 16],
 	return 0;
 }
 
-PGresult *
-store_run(struct store *st, const struct sql *sql, const struct arg *args,
-    struct error *e)
+static int
+set_planning(struct store *st, enum planning wanted, struct error *e)
+{
+	if (st->planning != wanted &&
+	    store_script(st,
+	        wanted == PLANNING_ONCE ?
+	            "SET plan_cache_mode = force_generic_plan" :
+	            "RESET plan_cache_mode",
+	        e) == -1)
+		return -1;
+	st->planning = wanted;
+	return 0;
+}
+
+static PGresult *
+run(struct store *st, enum planning planning, const struct sql *sql,
+    const struct arg *args, struct error *e)
 {
 	struct pg_parameters p;
 	char name[16];
 
 	if (pg_bind(&p, sql, args, e) == -1 ||
-	    store_connection(st, e) == NULL || prepare(st, sql, name, e) == -1)
+	    store_connection(st, e) == NULL ||
+	    set_planning(st, planning, e) == -1 ||
+	    prepare(st, sql, name, e) == -1)
 		return NULL;
 	return finish_sent(st,
 	    PQsendQueryPrepared(
 	        st->conn, name, p.count, p.values, p.lengths, p.formats, 0),
 	    e);
+}
+
+PGresult *
+store_run(struct store *st, const struct sql *sql, const struct arg *args,
+    struct error *e)
+{
+	return run(st, PLANNING_USUAL, sql, args, e);
+}
+
+PGresult *
+store_run_planned(struct store *st, const struct sql *sql,
+    const struct arg *args, struct error *e)
+{
+	return run(st, PLANNING_ONCE, sql, args, e);
 }
 
 int
@@ -252,25 +290,6 @@ store_script(struct store *st, const char *text, struct error *e)
 	if (store_connection(st, e) != NULL)
 		result = finish_sent(st, PQsendQuery(st->conn, text), e);
 	return result == NULL ? -1 : 0;
-}
-
-PGresult *
-store_run_planned(struct store *st, const struct sql *sql,
-    const struct arg *args, struct error *e)
-{
-	PGresult *result;
-	struct error ignored;
-
-	if (store_script(st, "SET plan_cache_mode = force_generic_plan", e) ==
-	    -1)
-		return NULL;
-	result = store_run(st, sql, args, e);
-	/* A failed transaction takes the setting back by itself. */
-	if (PQtransactionStatus(st->conn) == PQTRANS_IDLE ||
-	    PQtransactionStatus(st->conn) == PQTRANS_INTRANS)
-		if (store_script(st, "RESET plan_cache_mode", &ignored) == -1)
-			store_disconnect(st);
-	return result;
 }
 
 int
@@ -302,6 +321,8 @@ store_rollback(struct store *st)
 {
 	struct error e;
 
+	if (st->in_transaction)
+		st->planning = PLANNING_UNKNOWN;
 	if (st->in_transaction && store_script(st, "ROLLBACK", &e) == -1)
 		store_disconnect(st);
 	st->in_transaction = false;

@@ -17,15 +17,21 @@
 #define BATCH_US 500000
 
 struct queued_query {
+	struct query query; /* first, for then_of() */
 	TAILQ_ENTRY(queued_query) link;
-	struct query query;
 	int64_t deadline;
 	link_done *done;
 	void *arg;
 	int64_t started_us;
 	bool is_borrowing;
-	struct queued_query *then; /* the next of its batch */
 };
+
+/* The next of its batch, or NULL. */
+static struct queued_query *
+then_of(const struct queued_query *item)
+{
+	return (struct queued_query *)item->query.then;
+}
 
 static const struct link_methods *
 methods_of(const struct conn_queue *queue)
@@ -123,7 +129,7 @@ split_batch(struct conn_queue *queue, struct queued_query *first)
 {
 	struct queued_query *before = NULL;
 
-	for (struct queued_query *item = first; item; item = before->then) {
+	for (struct queued_query *item = first; item; item = then_of(before)) {
 		*quickness_of(queue, item) = false;
 		if (before == NULL)
 			TAILQ_INSERT_HEAD(&queue->waiting, item, link);
@@ -153,7 +159,7 @@ on_batch_done(void *arg, struct rows *rows, UNUSED const struct error *e)
 	for (; item != NULL && rows != NULL; item = then) {
 		struct rows *own = rows;
 
-		then = item->then;
+		then = then_of(item);
 		rows = own->next;
 		own->next = NULL;
 		if (item->query.ran_us != NULL)
@@ -243,12 +249,10 @@ gather_batch(struct conn_queue *queue, struct queued_query *first)
 		    item->query.timeout_ms != first->query.timeout_ms)
 			continue;
 		TAILQ_REMOVE(&queue->waiting, item, link);
-		last->then = item;
 		last->query.then = &item->query;
 		last = item;
 		room--;
 	}
-	last->then = NULL;
 	last->query.then = NULL;
 }
 
@@ -294,7 +298,7 @@ on_start(UNUSED int fd, UNUSED short events, void *arg)
 	item->started_us = mono_us();
 	gather_batch(queue, item);
 	methods_of(queue)->run(queue->link, &item->query,
-	    item->then != NULL ? on_batch_done : on_done, queue);
+	    then_of(item) != NULL ? on_batch_done : on_done, queue);
 }
 
 void
@@ -325,7 +329,7 @@ conn_queue_add(struct conn_queue *queue, const struct query *q,
 	struct queued_query *item = xcalloc(1, sizeof(*item));
 
 	*item =
-	    (struct queued_query){ { 0 }, query_copy(q), deadline, done, arg };
+	    (struct queued_query){ query_copy(q), { 0 }, deadline, done, arg };
 	enqueue(queue, item);
 }
 

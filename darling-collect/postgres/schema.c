@@ -436,7 +436,7 @@ visit_databases(struct pass *p, const struct rows *rows, bool sees_ddl)
 	AUTO_FREE struct candidate *list =
 	    xcalloc(rows->count + 1, sizeof(*list));
 	struct state *s = state_of(p);
-	size_t count = 0, visits[NO_REASON + 1] = { 0 };
+	size_t count = 0, left[NO_REASON + 1] = { 0 };
 
 	for (size_t i = 0; i < rows->count; i++) {
 		const char *name = rows_text(rows, i, "database");
@@ -446,20 +446,20 @@ visit_databases(struct pass *p, const struct rows *rows, bool sees_ddl)
 			list[count++] = (struct candidate){ name,
 				reason_to_visit(p, name, d), d->checked_ms };
 	}
-	if (sees_ddl) {
-		visits[WAS_USED] = visits_max[WAS_USED];
-		visits[MAY_BE_USED] = visits_max[MAY_BE_USED];
-	}
+	memcpy(left, visits_max, sizeof(visits_max));
+	if (sees_ddl)
+		left[WAS_USED] = left[MAY_BE_USED] = 0;
 	if (sees_ddl && mono_ms() - s->used_visits_ms >= USED_VISITS_PAUSE_MS) {
-		visits[WAS_USED] -= USED_VISITS_WITH_DDL_CALLS;
+		left[WAS_USED] = USED_VISITS_WITH_DDL_CALLS;
 		s->used_visits_ms = mono_ms();
 	}
 	qsort(list, count, sizeof(*list), longest_wait_first);
 	for (const struct candidate *c = list; c < list + count; c++) {
 		struct database *d = database_named(p, c->name);
 
-		if (visits[c->reason]++ >= visits_max[c->reason])
+		if (left[c->reason] == 0)
 			continue;
+		left[c->reason]--;
 		d->checked_ms = mono_ms();
 		d->unanswered++;
 		pass_visit(p, c->name, &sql_postgres_schema_counters, NULL,

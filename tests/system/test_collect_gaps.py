@@ -52,6 +52,29 @@ def samples(watched, since, until="infinity"):
     )[0]["count"]
 
 
+def test_a_new_wait_is_sampled_again_before_its_interval(instance, shop, postgres):
+    instance.ctl("server", "set", shop, "activity_interval", "4s")
+    watched = Watched(instance, shop)
+    pauses = (
+        "SELECT max(wait_seconds) AS waited, date_part('epoch',"
+        " lead(sampled_at) OVER (ORDER BY sampled_at) - sampled_at) AS pause"
+        " FROM blocking_between(%(id)s, '-infinity', now()) GROUP BY sampled_at"
+    )
+
+    def after_waits(least, most):
+        rows = watched.query(pauses)
+        return [row["pause"] for row in rows if row["pause"] and least <= row["waited"] < most]
+
+    try:
+        with postgres.block():
+            # A wait of 1.5 s is past being watched for a deadlock.
+            young = wait_for(lambda: after_waits(1.5, 4), "a sample after a young wait")
+            old = wait_for(lambda: after_waits(4, 60), "a sample after an old wait")
+    finally:
+        instance.ctl("server", "set", shop, "activity_interval", "200ms")
+    assert min(young) < 3 < max(old)
+
+
 def test_acceptance_28_one_hung_server_delays_no_other(watched, instance):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         start = instance.value("SELECT now()")
