@@ -91,6 +91,23 @@ def store_alone(instance):
             store.communicate()
 
 
+def pack_copies(instance):
+    """Gives the store samples that are old enough to be packed."""
+    with instance.connect("darling_owner", autocommit=False) as db:
+        db.execute("UPDATE retention SET packed_to = '-infinity'")
+        db.execute("CALL make_partitions(now() - interval '9 h', now())")
+        db.execute(
+            "INSERT INTO activity SELECT (jsonb_populate_record(a,"
+            " jsonb_build_object('sampled_at', sampled_at - interval '8 h'))).* FROM activity a"
+        )
+
+    def is_packed():
+        instance.query("SELECT pack_partition()")
+        return instance.value("SELECT count(*) FROM activity_pack")
+
+    wait_for(is_packed, "a pack")
+
+
 def populate(instance, postgres):
     instance.add_server("shop", postgres)
     instance.allow_kill("shop", postgres)
@@ -123,6 +140,7 @@ def populate(instance, postgres):
     wait_for(lambda: instance.value("SELECT count(*) FROM metric_sample"), "a minute's pass")
     # Whatever has this port when the release is opened must be left alone.
     instance.ctl("server", "pause", "shop")
+    pack_copies(instance)
 
 
 def save_state(state, directory):

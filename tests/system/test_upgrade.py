@@ -82,6 +82,9 @@ def upgraded(request, tmp_path_factory):
         instance.saved, instance.found = saved, json.loads((saved / FOUND).read_text())
         how(instance, saved)
         with store_alone(instance):
+            # As any later build will, this one replaces the routines of its own release too.
+            if how is put_state and saved == RELEASES[-1]:
+                instance.query("UPDATE store_version SET hash = 'saved'")
             instance.ctl("migrate")
             instance.rows = row_counts(instance)
         instance.up()
