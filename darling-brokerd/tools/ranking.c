@@ -184,5 +184,6 @@ answer_ranking(struct call *call, const struct ranking *r, struct error *e)
 	if (read_rows(call, r, &w, call->limit, e) == -1)
 		return -1;
 	answer_first_rows(call, w.rows, w.is_cut);
-	return 0;
+	return answer_members(call, &sql_store_tools_counted_from,
+	    ARGS(ARG_TEXT("source", r->source)), e);
 }

@@ -19,6 +19,9 @@
 	"Each row gains change (new, gone, up, down, same, or unknown where a list was cut), difference, ratio and before. " \
 	"Totals are compared as rates over each window's covered_seconds. "
 
+#define COUNTED_FROM_GUIDE \
+	"Counters are read in passes, so where the first began before the window, totals start at counted_from_at. "
+
 static const struct point_shape statement_points = {
 	"calls average_ms temp_bytes", "calls temp_bytes", "calls", "plan_hash"
 };
@@ -98,7 +101,7 @@ static const struct tool tools[] = {
 	    .class = TOOL_READ,
 	    .summary = "The costliest statements of a window.",
 	    .guide =
-	        "Totals are the server's own, and count a statement once it ends. "
+	        "Totals are the server's own, and count a statement once it ends. " COUNTED_FROM_GUIDE
 	        "With sampled they come from Darling's activity samples, which need no extension, name the caller and see what still runs or was cancelled. " POSTGRES_ONLY
 	        "PostgreSQL's order by cpu is always sampled. " ANY_ENGINE
 	        "Past one hour, each hour and day keeps its 500 longest statements and the first 25 by each other order. "
@@ -120,7 +123,8 @@ static const struct tool tools[] = {
 	    .summary = "Wait types ranked by time waited in a window.",
 	    .guide = COMPARED_TO_GUIDE
 	    "average_sessions is how many sessions waited at a time, and compares across windows of any length. " SQLSERVER_ONLY
-	    "SQL Server's waits are its own counters, without the idle ones. " POSTGRES_ONLY
+	    "SQL Server's waits are its own counters, without the idle ones. " COUNTED_FROM_GUIDE
+	        POSTGRES_ONLY
 	    "PostgreSQL's are sampled, and CPU stands for time not waiting.",
 	    .takes = NEEDS_SERVER | TAKES_WINDOW | TAKES_LIMIT,
 	    .params = wait_params,

@@ -18,7 +18,7 @@ static const struct topic topics[] = {
 	{ "sessions", "Sessions at work", "get_active_queries", NULL, 0,
 	    COMPARES_NOTHING,
 	    SECTIONS({ "rows", NULL,
-	        "session=session_id program ?state for=statement_seconds|idle_seconds blocker=blocked_by "
+	        "session=session_id program ?prepared=extra.gid ?state for=statement_seconds|idle_seconds blocker=blocked_by "
 	        "?wait=wait_type ?transaction=transaction_seconds ?login ?database ?host statement",
 	        .empty = "None is at work, or in a transaction." }),
 	    .takes_database = true },

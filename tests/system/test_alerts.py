@@ -181,6 +181,12 @@ def test_acceptance_02_a_group_shares_a_request_with_its_roles(instance, watch, 
         member["server_name"]: (member["role_before"], member["role_after"]) for member in members
     } == {east.name: ("primary", "replica"), west.name: ("replica", "primary")}
 
+    asker = instance.agent("asker")
+    for watched, names in (east, {east.name, west.name}), (apart, set()):
+        opened = instance.json("request", "open", watched.name, "--question", "Is all well?")
+        brief = asker.claim(request_id=str(opened["request_id"]))["brief"]
+        assert {member["server_name"] for member in brief.get("group_members", ())} == names
+
 
 def test_a_failing_collector_neither_fires_nor_clears_a_less_than_alert(watch, judged):  # noqa: F811
     server, watched = watch(first=("server", "databases", "volumes"))

@@ -140,3 +140,19 @@ def test_a_settings_change_can_be_undone_and_made_again(instance, postgres, agen
     new = run(change)
     event = wait_for(lambda: (row := latest()) != first and row)
     assert run(event["undo_statement"]) == old != new == run(event["ddl_statement"])
+
+
+def test_a_headline_says_the_likely_cause_once(instance):
+    server = instance.value(
+        "INSERT INTO server (name, engine, url, paused)"
+        " VALUES ('idle', 'postgresql', 'postgresql://x@localhost/x', true) RETURNING id"
+    )
+    instance.query(
+        "INSERT INTO finding (server_id, story_path_hash, story_path, kinds, score, is_ongoing,"
+        " began_at, first_seen_at, last_seen_at, headline, who, detail)"
+        " VALUES (%s, 'x', '{load}', '{load}', 1, true, now(), now(), now(), %s, %s, '{}')",
+        [server, "It is busy; the likely cause: query 1 is new.", '[{"role": "statement"}]'],
+    )
+    opened = instance.json("request", "open", "idle", "--question", "Why?")
+    brief = instance.agent("asker").claim(request_id=str(opened["request_id"]))["brief"]
+    assert "cause: it is busy, probably because query 1 is new." in brief["headline"]

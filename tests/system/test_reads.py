@@ -80,6 +80,29 @@ def test_a_running_statement_is_in_the_waits_and_any_later_moment_can_recall_it(
     assert (head["is_head_blocker"], head["program"]) == (True, "billing")
 
 
+def test_a_window_has_no_waits_of_the_pass_that_it_cuts(pg, postgres):
+    def since(tool, moment):
+        end = datetime.now(UTC)
+        hours = (end - moment).total_seconds() / 3600
+        return read(pg, tool, as_of=end.isoformat(), hours_back=hours)
+
+    def lock_seconds(moment):
+        rows = since("get_wait_stats", moment)["rows"]
+        return sum(row["wait_seconds"] for row in rows if row["class"] == "lock")
+
+    pg.collect("activity", "waits", "statements")
+    before = datetime.now(UTC)
+    with postgres.block():
+        wait_for(lambda: (datetime.now(UTC) - before).seconds >= 4 and pg.sessions())
+    wait_for(lambda: pg.sessions() == {})
+    after, waited = datetime.now(UTC), lock_seconds(before)
+    wait_for(lambda: (datetime.now(UTC) - after).seconds >= 4)
+    pg.collect("waits", "statements")
+    assert lock_seconds(before) == pytest.approx(waited, abs=0.01) and waited > 1
+    assert lock_seconds(after) == 0
+    assert datetime.fromisoformat(since("get_top_queries", after)["counted_from_at"]) < after
+
+
 def test_metrics_are_listed_and_a_misspelt_one_gets_the_nearest(pg):
     pg.collect("connections", "database_stats")
     listed = {row["metric_name"]: row for row in read(pg, "get_metric_history")["rows"]}

@@ -12,6 +12,7 @@ from harness.terminal import Terminal
 from harness.watched import Watched
 from standin import StandIn
 
+POSTGRES_SETTINGS = {"max_prepared_transactions": 1}
 SLOW = "SELECT pg_sleep(0.25),\n        count(*) FROM orders"
 GB = 2**30
 USAGE = darlingctl("show", "--help").stdout
@@ -137,3 +138,12 @@ def test_every_topic_prints_on_both_engines(instance, watched):
 )
 def test_what_cannot_apply_is_refused(instance, watched, words, said):
     assert said in instance.ctl("show", *words.split(), status=2).stderr
+
+
+def test_a_prepared_transaction_that_blocks_is_shown_by_its_name(instance, watched, postgres):
+    with postgres.block() as chain:
+        chain.blocker.execute("PREPARE TRANSACTION 'pay-17'")
+        try:
+            wait_for(lambda: "pay-17" in show(instance, "shop", "sessions"), "its name")
+        finally:
+            chain.blocker.execute("ROLLBACK PREPARED 'pay-17'")

@@ -13,8 +13,8 @@ WITH chained AS MATERIALIZED (
 ), held AS (
     SELECT h.*, w.blocked_seconds, w.waited, w.queries, w.lock_object,
         w.weight AS blocked_weight
-    FROM (SELECT sampled_at, head_blocker, sum(seconds) AS blocked_seconds,
-                sum(weight) AS weight,
+    FROM (SELECT sampled_at, head_blocker,
+                sum(least(seconds, wait_seconds)) AS blocked_seconds, sum(weight) AS weight,
                 max(coalesce(wait_seconds, statement_seconds)) AS waited,
                 string_agg(DISTINCT CASE WHEN kind = 'replication' THEN kind
                     ELSE query_id::text END, E'\n') AS queries,

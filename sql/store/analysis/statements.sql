@@ -75,7 +75,9 @@ FROM point p, LATERAL (VALUES
     ('statement_scans', CASE WHEN p.reads >= 150 * p.calls AND p.reads >= 10 * p.rows
         THEN p.reads ELSE 0 END / p.seconds, false, 500),
     ('statement_writes', p.log_bytes / p.calls, true, 500),
-    ('statement_new', coalesce(p.duration_ms, 0) / p.seconds, false, 4),
+    -- A run is counted when it ends, though it may have spanned many readings.
+    ('statement_new', coalesce(p.duration_ms, 0) / CASE WHEN p.seconds > 0
+        THEN greatest(p.seconds, p.duration_ms / p.calls / 1000) END, false, 4),
     ('statement_log', coalesce(p.log_bytes, 0) / p.seconds, false, 5e5),
     ('statement_disk', coalesce(p.disk_reads, 0) / p.seconds, false, 2000))
     m (kind, value, is_per_call, least_value)

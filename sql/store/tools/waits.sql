@@ -1,27 +1,34 @@
--- PostgreSQL's waits are sampled, so the samples since the last pass count too.
-WITH tail AS (
-    SELECT greatest(:window_start::timestamptz, (
-        SELECT max(sampled_at) FROM metric_sample
-        WHERE server_id = :server_id AND collector = 'waits'
-            AND sampled_at BETWEEN :window_start AND :window_end)) AS since
-    FROM server
-    WHERE id = :server_id AND engine = 'postgresql'
-), recent AS MATERIALIZED (
-    SELECT greatest(since, :window_end::timestamptz - interval '2 min') AS since
-    FROM tail, retention WHERE :window_end >= detail_from
+-- PostgreSQL's waits are sampled, so samples stand in at both ends of the window:
+-- for a pass that began before it, and for the time since the last pass.
+WITH pass AS (
+    SELECT sampled_at, sampled_at - seconds * interval '1 s' < :window_start AS is_astride
+    FROM metric_sample
+    WHERE server_id = :server_id AND collector = 'waits'
+        AND sampled_at BETWEEN :window_start AND :window_end
+), edge AS MATERIALIZED (
+    SELECT e.* FROM server, retention, LATERAL (
+        SELECT true, :window_start::timestamptz,
+            (SELECT min(sampled_at) FROM pass WHERE is_astride)
+        WHERE :window_start >= detail_from
+        UNION ALL
+        SELECT false, greatest(:window_start, :window_end::timestamptz - interval '2 min',
+            (SELECT max(sampled_at) + interval '1 us' FROM pass)), :window_end
+        WHERE :window_end >= detail_from) e (is_first, since, until)
+    WHERE id = :server_id AND engine = 'postgresql' AND e.until IS NOT NULL
 ), measured AS MATERIALIZED (
     SELECT metric, object, total, seconds
-    FROM metric_sums(:server_id, 'waits', :window_start, :window_end)
+    FROM (SELECT coalesce(max(until) + interval '1 us', :window_start) AS since
+            FROM edge WHERE is_first) whole,
+        metric_sums(:server_id, 'waits', whole.since, :window_end)
     WHERE metric IN ('wait.seconds', 'wait.count')
     UNION ALL
     SELECT 'wait.seconds', coalesce(l.wait_type, 'CPU'), l.seconds, NULL
-    FROM recent, load_sampled(:server_id, since + interval '1 us',
-        :window_end + interval '1 us') l
+    FROM edge, load_sampled(:server_id, since, until + interval '1 us') l
     WHERE l.state = 'active' AND l.kind NOT IN ('darling', 'replication')
 ), span AS (
     SELECT coalesce((SELECT max(seconds) FROM measured), 0)
-        + coalesce((SELECT sum(a.seconds) FROM recent,
-            samples_between(:server_id, since + interval '1 us', :window_end) a), 0) AS seconds
+        + coalesce((SELECT sum(a.seconds)
+            FROM edge, samples_between(:server_id, since, until) a), 0) AS seconds
 ), wait AS (
     SELECT object AS wait_type,
         sum(total) FILTER (WHERE metric = 'wait.seconds') AS seconds,

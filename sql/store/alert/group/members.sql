@@ -15,6 +15,6 @@ JOIN server_info i ON i.server_id = g.id
 LEFT JOIN LATERAL (
     SELECT * FROM role_changes(g.id, :window_start, :window_end)
     ORDER BY changed_at DESC LIMIT 1) c ON true
-WHERE r.id = :request_id AND r.group_name IS NOT NULL
+WHERE r.id = :request_id AND (r.group_name IS NOT NULL OR r.kind = 'question')
 ORDER BY g.name
 LIMIT 20
