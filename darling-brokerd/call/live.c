@@ -83,3 +83,21 @@ call_live_read(struct call *call, int64_t server_id, const char *read,
 	rows = wire_text(&w, FRAME_MAX);
 	return wire_end(&w, e) == -1 ? NULL : json_read(rows, strlen(rows), e);
 }
+
+json_t *
+call_try_live_read(struct call *call, int64_t server_id, const char *read,
+    const char *database, const json_t *parameters)
+{
+	json_auto_t *aside = json_object();
+	struct call quiet = *call;
+	struct error e;
+	json_t *rows;
+
+	quiet.answer = aside;
+	rows =
+	    call_live_read(&quiet, server_id, read, database, parameters, &e);
+	if (rows == NULL && error_is(&e, ERROR_CALL_REFUSED))
+		call_journal_refusal(&quiet, quiet.refusal);
+	call->servers_read = quiet.servers_read;
+	return rows;
+}

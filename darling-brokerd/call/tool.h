@@ -290,6 +290,10 @@ int call_count_read(
 json_t *call_live_read(struct call *, int64_t server_id, const char *read,
     const char *database, const json_t *parameters, struct error *) MUST_CHECK;
 
+/* live.c: the same, for rows that the answer can do without, and so is not told of. */
+json_t *call_try_live_read(struct call *, int64_t server_id, const char *read,
+    const char *database, const json_t *parameters);
+
 /* live.c: runs one pass of a collector, and returns once it is stored. */
 int collect_now(int64_t server_id, const char *collector, int64_t timeout_ms,
     struct error *) MUST_CHECK;

@@ -17,20 +17,12 @@ json_t *
 source_read_live(const struct plan_source *source, const char *read,
     const char *database, json_t *parameters)
 {
-	json_auto_t *owned = parameters, *aside = json_object();
-	struct call call;
-	struct error e;
-	json_t *rows;
+	json_auto_t *owned = parameters;
 
 	if (source->live == NULL)
 		return NULL;
-	call = *source->live;
-	call.answer = aside;
-	rows =
-	    call_live_read(&call, source->server_id, read, database, owned, &e);
-	if (rows == NULL && error_is(&e, ERROR_CALL_REFUSED))
-		call_journal_refusal(&call, call.refusal);
-	return rows;
+	return call_try_live_read(
+	    source->live, source->server_id, read, database, owned);
 }
 
 json_t *

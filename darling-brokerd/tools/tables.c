@@ -29,14 +29,11 @@ add_row(struct call *call, const json_t *found)
 	json_t *row =
 	    json_pack("{sO sO}", "database", json_object_get(found, "database"),
 	        "table", json_object_get(found, "table"));
-	json_auto_t *aside = json_object(), *live = NULL;
-	struct call quiet = *call;
-	struct error e;
+	json_auto_t *live = NULL;
 
-	quiet.answer = aside;
 	if (call->as_of == 0)
-		live = call_live_read(&quiet, call->server.id, "table_upkeep",
-		    json_get_text(found, "database"), row, &e);
+		live = call_try_live_read(call, call->server.id, "table_upkeep",
+		    json_get_text(found, "database"), row);
 	json_object_update(row, json_array_get(live, 0));
 	json_array_append_new(json_object_get(call->answer, "rows"), row);
 	answer_status(call, "ok");

@@ -195,7 +195,8 @@ set_filter(struct server *s, const char *text, struct error *e)
 
 	if (*text == '\0')
 		return 0;
-	if (!json_is_array(s->filter = json_loads(text, 0, NULL)))
+	s->filter = json_loads(text, 0, NULL);
+	if (!json_is_array(s->filter))
 		return fail_as(
 		    e, ERROR_INVALID, "the databases are not a JSON array");
 	json_array_foreach(s->filter, i, name)

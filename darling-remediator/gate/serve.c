@@ -151,13 +151,14 @@ gate_main(int launcher)
 		{ "cannot journal a lapsed arming", disarm_lapsed, RETRY_MS },
 		{ "cannot turn actions off", hold_apply, RETRY_MS },
 	};
-	AUTO_FREE char *path = state_socket(PROCESS_REMEDIATOR);
+	char *path = state_socket(PROCESS_REMEDIATOR);
 	struct error e;
 	int listening = socket_listen(path, &e), signals;
 	sigset_t stop;
 
 	if (listening == -1)
 		fatal("%s", e.text);
+	free(path);
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGINT);
 	sigaddset(&stop, SIGTERM);

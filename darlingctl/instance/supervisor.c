@@ -263,7 +263,9 @@ start_and_await(struct service *from, const struct service *to, struct error *e)
 static int
 start_store(struct error *e)
 {
-	int count = services_load(services, e);
+	/* A restore starts the old store and then the new, with one command. */
+	int count =
+	    end > services ? (int)(end - services) : services_load(services, e);
 
 	if (count == -1)
 		return -1;

@@ -89,7 +89,9 @@ class Load:
             self.kill(line, self.medic.claim_id, session_of(self.postgres, victim.info.backend_pid))
 
     def investigate(self, line):
-        for request in line.call("list_investigation_requests", wait_seconds=1).get("requests", []):
+        # It looks again after a few, or old questions would keep it from a new alert.
+        listed = line.call("list_investigation_requests", wait_seconds=1, limit=3)
+        for request in listed.get("requests", []):
             self.ids["request"].add(int(request["request_id"]))
             claim = line.call("claim_investigation_request", request_id=request["request_id"])
             if claim["status"] != "claimed":

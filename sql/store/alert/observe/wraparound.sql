@@ -6,7 +6,9 @@ SELECT n.database, 'wraparound' AS cause, NULL AS occurrence,
         THEN 0 ELSE r.readings[3] END AS value,
     format('Database %s is at %s%% of its freeze_max_age, and not falling.',
         quote_name(n.database), floor(n.value)) AS headline,
-    jsonb_build_object('database', n.database)
+    -- A template is not watched, so no tool could be asked about it.
+    (SELECT jsonb_build_object('database', key) FROM current_fact
+        WHERE (server_id, kind, database, key) = (stored.server_id, 'database', '', n.database))
         AS context
 FROM metric_at(stored.server_id, 'wraparound.percent', stored.as_of) n
 LEFT JOIN last_readings(stored.server_id, 'wraparound.percent', stored.as_of, 3) r
