@@ -1,6 +1,7 @@
 """PostgreSQL: sessions in each other's way."""
 
 import threading
+import time
 
 import psycopg
 from harness.pooler import Pooler
@@ -20,6 +21,8 @@ def hold_a_row(scene, server, waiters, **options):
 
 
 def burn_transactions(server, amount):
+    """Darling takes no transaction under a second old for a holder, and this can take less."""
+    time.sleep(1)
     loop = f"FOR n IN 1..{amount} LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP"
     server.query(f"DO $$ BEGIN {loop}; END $$")
 
