@@ -8,6 +8,8 @@ FUZZ_SECONDS ?= 60
 FUZZ_ALL := $(patsubst tests/fuzz/%.c,%,$(call sources_in,tests/fuzz))
 FUZZ_TARGETS ?= $(FUZZ_ALL)
 FUZZ_PACKAGES := $(BUILD_PACKAGES) clang libclang-rt-dev
+# The target for URLs compares with libcurl's parser.
+FUZZ_LIBS := -lcurl
 FUZZ_BUILD ?= build/fuzz
 
 .PHONY: fuzz fuzz-run
@@ -22,7 +24,7 @@ $(BUILD)/targets/$(1): $(call objects_of,tests/fuzz/$(1).c \
 	@mkdir -p $$(@D)
 	@rm -f $$@.a && $(AR) qcs $$@.a $$(filter %.o,$$^)
 	@$$(LINK) -fsanitize=fuzzer -Wl,--no-gc-sections -o $$@ $$< $$@.a \
-	    $(LIBRARY) $($(2)_LIBS) $(LIBRARY_LIBS)
+	    $(LIBRARY) $($(2)_LIBS) $(LIBRARY_LIBS) $(FUZZ_LIBS)
 endef
 $(foreach target,$(FUZZ_ALL), \
 	$(eval $(call fuzz_rule,$(target),$(patsubst %/,%,$(dir $(target))))))

@@ -183,13 +183,14 @@ explain_parse(const char *text, size_t len, struct error *e)
 	AUTO_FREE struct finder *f = xcalloc(1, sizeof(*f));
 	AUTO_BUF struct buf valid = { 0 }, plain = { 0 };
 	json_auto_t *statements = f->statements = json_array();
-	json_auto_t *next = f->next = json_object();
 	int outcome;
 
+	f->next = json_object();
 	text_repair(&valid, text, len);
 	explain_unwrap(&plain, buf_text(&valid));
 	outcome = find_plans(f, &plain, e);
 	buf_free(&f->query);
+	json_decref(f->next);
 	if (outcome == -1)
 		return NULL;
 	explain_scrub(statements);

@@ -21,8 +21,8 @@ static const char *const hidden_by[] = {
 	[DATA_METADATA_ONLY] =
 	    "Statement, plan and message text. Logins and hosts are pseudonyms.",
 	[DATA_OPAQUE] =
-	    "Every name is a handle, a statement is its keywords and handles, and an error is its code. "
-	    "Use handles in arguments and in your report: people see the names.",
+	    ("Every name is a handle, a statement is its keywords and handles, and an error is its code. "
+	     "Use handles in arguments and in your report: people see the names."),
 };
 
 static const struct next_call first_look[] = {

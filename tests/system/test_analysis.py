@@ -9,7 +9,7 @@ from harness import wait_for
 from harness.base import REPOSITORY
 from harness.cases import BRIEF
 from harness.watched import Watched
-from standin import scenarios
+from standin import StandIn, scenarios
 from standin.fixtures import watch  # noqa: F401
 
 SETTINGS = {
@@ -224,8 +224,9 @@ def test_dead_rows_are_traced_to_the_snapshot_that_keeps_them(pg, postgres, agen
 
 @pytest.mark.parametrize("recompile, verdict", [(False, "force"), (True, "do_not_force")])
 def test_a_worse_plan_comes_with_advice(pg, watch, agent, recompile, verdict):  # noqa: F811
-    server, watched = watch()
-    regression = scenarios.plan_regression(server, recompile=recompile)
+    # Query Store's past is read once, so it must be there before the first pass.
+    regression = scenarios.plan_regression(server := StandIn(), recompile=recompile)
+    _, watched = watch(server)
     watched.collect("query_store_options", "query_store")
     alert = wait_for(lambda: alert_on(watched, "Analysis: Plan Regression", ""))
     brief = brief_of(agent, alert["request_id"])

@@ -134,7 +134,8 @@ def test_the_clusters_lease_and_health_check_are_idle_waits(sql):
     for name in idle:
         scenarios.set_wait(server, name, 10**6)
     watched.collect("waits", "waits", "waits")
-    names = {name for _, name in watched.metric("wait.seconds")}
+    stored = "SELECT object FROM series WHERE server_id = %(id)s AND metric = 'wait.seconds'"
+    names = {row["object"] for row in watched.query(stored)}
     assert names and not names & set(idle)
 
 

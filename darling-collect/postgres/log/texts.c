@@ -66,7 +66,8 @@ length_before_row(const char *text)
 		if (at != NULL &&
 		    (at = strstr(
 		         at + strlen(wholes[i].words), wholes[i].quote)))
-			len = MIN(len, at + strlen(wholes[i].quote) - text);
+			len = MIN(
+			    len, (size_t)(at - text) + strlen(wholes[i].quote));
 	}
 	return len;
 }
