@@ -44,8 +44,9 @@ def fleet(instance):
 
 def test_dry_run_shows_what_apply_then_does(instance):
     def commands():
-        """The remediator journals its own start at about this time."""
-        return [row for row in instance.journal() if row["writer"] != "darling_remediator"]
+        """At about this time the remediator journals its start, and the broker seals reads."""
+        rows = [row for row in instance.journal() if row["action"] != "reads.seal"]
+        return [row for row in rows if row["writer"] != "darling_remediator"]
 
     before, journal = exported(instance), commands()
     planned = apply(instance, FLEET, "--dry-run")
