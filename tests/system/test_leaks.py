@@ -323,11 +323,14 @@ def test_no_channel_is_given_a_literal_or_a_secret(seen):
     assert found(LITERAL, seen.messages) == {}
 
 
-def test_every_channel_gets_a_report_that_reads(seen):
+def test_every_channel_gets_a_report_that_reads(instance, seen):
     told = {kind for kind, message in seen.messages if "Checkout stalled. ?" in json.dumps(message)}
     assert told == seen.kinds
     reports = [m["report"] for kind, m in seen.messages if kind == "webhook" and m["report"]]
-    assert {report["measured"][0][:16] for report in reports} == {"brief_format = 1"}
+    figures = {" ".join(report["measured"][0].split()[:3]).rstrip(",") for report in reports}
+    # A word of the field's name is masked if its writer happened to read it in a literal.
+    is_literal = instance.value("SELECT bool_or(literals ? 'format') FROM report")
+    assert figures - ({"brief_? = 1"} if is_literal else set()) == {"brief_format = 1"}
     assert {report["measured"][0].rpartition("(")[2] for report in reports} == {
         '"Sessions waited.")'
     }
