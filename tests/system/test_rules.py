@@ -327,7 +327,12 @@ def test_people_keep_rules(instance, shop, agent):
     rule_id = added["rule_id"]
     assert "the avg of connections.count over 1 s is > 0" in instance.ctl("rule").stdout
     assert "It fires when" in instance.ctl("rule", "promote", rule_id).stdout
-    wait_for(lambda: instance.json("rule", "test", rule_id)["would_fire"], "a whole window")
+    # On a busy machine a pass can be late, and the answer is then that there is no sample.
+    tried = ("--json", "rule", "test", rule_id)
+    wait_for(
+        lambda: '"would_fire":true' in "".join(instance.ctl(*tried, status=None).stdout.split()),
+        "a whole window",
+    )
     assert shop in instance.ctl("rule", "backtest", rule_id, "--back", "1h").stdout
     wait_for(lambda: alerts_of(instance, "Anyone there"), "its alert")
     assert "is off" in instance.ctl("rule", "set", rule_id, "--enabled", "off").stdout
