@@ -376,7 +376,9 @@ def test_one_table_is_described_in_every_data_mode(postgres, instance, schema):
         assert table["last_analyze_at"] and table["views"] == ["public.open_orders"]
         assert events["rows"][0]["object_name"] == "status"
         for shown in str(table), str(events):
-            assert ("for Zoe" in shown, "4111" in shown and mode != "full") == (
+            # A time or an id may have the same digits within it.
+            has_card = re.search(r"(?<![\w.])4111\b", shown) is not None
+            assert ("for Zoe" in shown, has_card and mode != "full") == (
                 mode == "full",
                 False,
             )
