@@ -19,7 +19,7 @@ CREATE INDEX orders_status ON orders (status);
 CREATE TABLE lines (order_id bigint REFERENCES orders ON DELETE CASCADE, amount int);
 CREATE TABLE audit_log (note text);
 CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
-    AS $$ BEGIN INSERT INTO audit_log VALUES ('card 4111'); RETURN NEW; END $$;
+    AS $$ BEGIN INSERT INTO audit_log VALUES ('card of Yara'); RETURN NEW; END $$;
 CREATE TRIGGER audited AFTER UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION audit();
 CREATE VIEW open_orders AS SELECT id, total FROM orders WHERE status = 'new';
 CREATE TABLE visits (day date, page text) PARTITION BY RANGE (day);
@@ -354,7 +354,8 @@ def test_a_statement_is_tied_to_what_it_touches(schema, statement, touched):
 
 
 def test_one_table_is_described_in_every_data_mode(postgres, instance, schema):
-    postgres.query("ANALYZE orders")
+    postgres.query("ANALYZE orders; ALTER FUNCTION audit() COST 7")
+    schema.changes()
     postgres.query("ALTER TABLE orders ALTER status SET DEFAULT 'for Zoe'", login="app")
     schema.changes("statements", "tables", "indexes")
     for mode in "full", "maskLiterals", "metadataOnly":
@@ -375,13 +376,10 @@ def test_one_table_is_described_in_every_data_mode(postgres, instance, schema):
         ]
         assert table["last_analyze_at"] and table["views"] == ["public.open_orders"]
         assert events["rows"][0]["object_name"] == "status"
+        assert ("card of Yara" in str(events)) == (mode == "full")
+        assert "card of Yara" not in str(table)
         for shown in str(table), str(events):
-            # A time or an id may have the same digits within it.
-            has_card = re.search(r"(?<![\w.])4111\b", shown) is not None
-            assert ("for Zoe" in shown, has_card and mode != "full") == (
-                mode == "full",
-                False,
-            )
+            assert ("for Zoe" in shown) == (mode == "full")
             assert bool(re.search(r"\b(web|app)\b", shown)) == (mode != "metadataOnly")
 
 
