@@ -241,8 +241,8 @@ is_stale_lock(const char *path)
 }
 
 /* PostgreSQL still refuses to start while its shared memory is in use. */
-static int
-remove_stale_locks(struct error *e)
+int
+cluster_remove_stale_locks(struct error *e)
 {
 	static const char *const locks[] = { "store/postmaster.pid",
 		STORE_SOCKET ".lock" };
@@ -271,7 +271,6 @@ cluster_command(struct spawn *s, struct error *e)
 	const char **at = argv, *state = state_directory();
 
 	if (layout_account(STORE_USER, &owner, e) == -1 ||
-	    remove_stale_locks(e) == -1 ||
 	    (*at++ = cluster_program("postgres", e)) == NULL)
 		return -1;
 	*at++ = "-D";

@@ -130,6 +130,14 @@ services_load(struct service *all, struct error *e)
 	return (int)(s - all);
 }
 
+pid_t
+service_start(const struct service *s, struct error *e)
+{
+	if (s->process == PROCESS_COUNT && cluster_remove_stale_locks(e) == -1)
+		return -1;
+	return spawn_start(&s->spawn, e);
+}
+
 bool
 service_answers(const struct service *s)
 {

@@ -23,6 +23,7 @@ struct service {
 /* Fills DAEMON_COUNT + 1 rows at most, and returns how many. */
 int services_load(struct service *, struct error *) MUST_CHECK;
 
+pid_t service_start(const struct service *, struct error *) MUST_CHECK;
 bool service_answers(const struct service *);
 
 /* log/NAME.log, for appending. */

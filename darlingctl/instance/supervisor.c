@@ -180,7 +180,7 @@ pause_until(int64_t deadline)
 static int
 start(struct service *s, struct error *e)
 {
-	pid_t pid = spawn_start(&s->spawn, e);
+	pid_t pid = service_start(s, e);
 
 	s->started = mono_ms();
 	s->pid = MAX(pid, 0);

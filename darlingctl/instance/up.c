@@ -246,7 +246,8 @@ store_serve(struct invocation *inv, struct error *e)
 		print_done(inv, NULL, "darling.conf names an outside store.");
 		return 0;
 	}
-	if (cluster_command(&postgres, e) == -1)
+	if (cluster_remove_stale_locks(e) == -1 ||
+	    cluster_command(&postgres, e) == -1)
 		return -1;
 	spawn_become(&postgres);
 }

@@ -111,6 +111,14 @@ def test_lock_files_that_a_power_cut_left_are_removed(instance):
     assert "already exists" in instance.ctl("store", "run", status=1).stderr
 
 
+def test_a_store_killed_with_an_empty_lock_file_starts_again(instance):
+    killed = instance.pids()["postgres"]
+    (instance.state / "store/postmaster.pid").write_text("")
+    instance.kill("postgres")
+    assert instance.pids()["postgres"] != killed
+    assert instance.value("SELECT 1") == 1
+
+
 def test_daemon_returns_once_its_settings_are_mended(instance):
     pid = instance.pids()["darling-notify"]
     (instance.state / "darling.conf").write_text("nonsense\n")
