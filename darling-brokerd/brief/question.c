@@ -222,7 +222,7 @@ static int
 fill_lately(struct brief *b, struct error *e)
 {
 	json_auto_t *statements = NULL, *waits = NULL, *frame = NULL;
-	struct ranking by_time, by_wait = ranking_of_waits();
+	struct ranking by_time, by_wait;
 	AUTO_RESULT PGresult *found = NULL;
 	json_t *top, *calls, *compared_to;
 	int64_t split;
@@ -237,6 +237,7 @@ fill_lately(struct brief *b, struct error *e)
 	split = row_time(found, 0, "split");
 	sampled = row_bool(found, 0, "is_sampled");
 	by_time = ranking_of_statements("duration", sampled);
+	by_wait = ranking_of_waits(b->call->server.engine);
 	if ((statements = read_lately(b, &by_time, split, e)) == NULL ||
 	    (waits = read_lately(b, &by_wait, split, e)) == NULL)
 		return -1;

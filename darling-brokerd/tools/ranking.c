@@ -26,7 +26,7 @@ ranking_of_statements(const char *order_by, bool sampled)
 			    text_equal(order_by, "cpu") ? "cpu_seconds" :
 			                                  "active_seconds",
 			    false, "active_seconds wait_type" },
-			order_by };
+			order_by, .is_sampled = true };
 	for (size_t i = 0; i < COUNT(measures); i++)
 		if (text_equal(order_by, measures[i][0]))
 			measure = measures[i][1];
@@ -38,11 +38,12 @@ ranking_of_statements(const char *order_by, bool sampled)
 }
 
 struct ranking
-ranking_of_waits(void)
+ranking_of_waits(enum engine engine)
 {
 	return (struct ranking){ &sql_store_tools_waits, "waits",
 		{ "wait_type", "average_sessions", true,
-		    "wait_seconds average_wait_ms" } };
+		    "wait_seconds average_wait_ms" },
+		.is_sampled = engine == ENGINE_POSTGRES };
 }
 
 void
@@ -176,6 +177,7 @@ answer_ranking(struct call *call, const struct ranking *r, struct error *e)
 		call->window_end };
 	int64_t until = 0;
 
+	answer_set(call, "sampled", json_boolean(r->is_sampled));
 	if (compared_to != NULL)
 		return parse_compared_to(compared_to, w.until, &until, e) ==
 		        -1 ?
@@ -184,6 +186,8 @@ answer_ranking(struct call *call, const struct ranking *r, struct error *e)
 	if (read_rows(call, r, &w, call->limit, e) == -1)
 		return -1;
 	answer_first_rows(call, w.rows, w.is_cut);
+	if (r->is_sampled)
+		return 0;
 	return answer_members(call, &sql_store_tools_counted_from,
 	    ARGS(ARG_TEXT("source", r->source)), e);
 }

@@ -9,10 +9,11 @@ struct ranking {
 	const char *source; /* for sql/store/tools/covered.sql */
 	struct comparison comparison;
 	const char *order_by, *database, *query_id, *wait_type; /* or NULL */
+	bool is_sampled; /* and not from the server's own counters */
 };
 
 struct ranking ranking_of_statements(const char *order_by, bool sampled);
-struct ranking ranking_of_waits(void);
+struct ranking ranking_of_waits(enum engine);
 
 #define AUTO_WINDOW_ROWS AUTO(window_rows_free)
 void window_rows_free(struct window_rows *);

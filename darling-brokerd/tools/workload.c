@@ -39,7 +39,6 @@ get_top_queries(struct call *call, struct error *e)
 	ranking.database = json_get_text(call->args, "database");
 	ranking.query_id = json_get_text(call->args, "query_id");
 	call->rests_on = ranking.source;
-	answer_set(call, "sampled", json_boolean(sampled));
 	answer_set(call, "units",
 	    json_string(
 	        sampled ? "seconds of session time" : call->tool->units));
@@ -58,12 +57,10 @@ get_top_queries(struct call *call, struct error *e)
 static int
 get_wait_stats(struct call *call, struct error *e)
 {
-	struct ranking ranking = ranking_of_waits();
+	struct ranking ranking = ranking_of_waits(call->server.engine);
 	AUTO_RESULT PGresult *waiters = NULL;
 
 	ranking.wait_type = json_get_text(call->args, "wait_type");
-	answer_set(call, "sampled",
-	    json_boolean(call->server.engine == ENGINE_POSTGRES));
 	answer_set(call, "units", json_string(call->tool->units));
 	if (answer_ranking(call, &ranking, e) == -1)
 		return -1;

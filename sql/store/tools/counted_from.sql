@@ -5,9 +5,8 @@ FROM (SELECT sampled_at - seconds * interval '1 s' AS began
     FROM (SELECT sampled_at, seconds FROM statement_sample
         WHERE :source::text = 'statements' AND server_id = :server_id
         UNION ALL
-        SELECT m.sampled_at, m.seconds FROM metric_sample m
-        WHERE :source = 'waits' AND m.server_id = :server_id AND m.collector = 'waits'
-            AND (SELECT engine = 'sqlserver' FROM server WHERE id = :server_id)) pass
+        SELECT sampled_at, seconds FROM metric_sample
+        WHERE :source = 'waits' AND server_id = :server_id AND collector = 'waits') pass
     WHERE sampled_at BETWEEN :window_start AND :window_end
     ORDER BY sampled_at LIMIT 1) first
 WHERE began < :window_start

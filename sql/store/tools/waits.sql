@@ -1,18 +1,20 @@
 -- PostgreSQL's waits are sampled, so samples stand in at both ends of the window:
 -- for a pass that began before it, and for the time since the last pass.
-WITH pass AS (
-    SELECT sampled_at, sampled_at - seconds * interval '1 s' < :window_start AS is_astride
+WITH pass AS NOT MATERIALIZED (
+    SELECT sampled_at, sampled_at - seconds * interval '1 s' AS began_at
     FROM metric_sample
     WHERE server_id = :server_id AND collector = 'waits'
         AND sampled_at BETWEEN :window_start AND :window_end
 ), edge AS MATERIALIZED (
     SELECT e.* FROM server, retention, LATERAL (
         SELECT true, :window_start::timestamptz,
-            (SELECT min(sampled_at) FROM pass WHERE is_astride)
+            (SELECT CASE WHEN began_at < :window_start THEN sampled_at END
+                FROM pass ORDER BY sampled_at LIMIT 1)
         WHERE :window_start >= detail_from
         UNION ALL
         SELECT false, greatest(:window_start, :window_end::timestamptz - interval '2 min',
-            (SELECT max(sampled_at) + interval '1 us' FROM pass)), :window_end
+            (SELECT sampled_at + interval '1 us' FROM pass
+                ORDER BY sampled_at DESC LIMIT 1)), :window_end
         WHERE :window_end >= detail_from) e (is_first, since, until)
     WHERE id = :server_id AND engine = 'postgresql' AND e.until IS NOT NULL
 ), measured AS MATERIALIZED (
