@@ -100,42 +100,55 @@ BEGIN ATOMIC
     GROUP BY 1, 2;
 END;
 
--- The newest sample at or shortly before a moment, or a row of NULLs.
 -- A scalar function in SQL is planned anew by each statement that calls it, so
 -- those on a hot path are PL/pgSQL, which keeps its plans.
+CREATE FUNCTION newest_sample(server bigint, since timestamptz, until timestamptz)
+RETURNS activity
+LANGUAGE plpgsql STABLE
+SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    newest activity;
+BEGIN
+    -- Alerts read each sample as it comes, and should not pay for the packs.
+    IF since > now() - pack_age() THEN
+        SELECT * INTO newest FROM activity a
+        WHERE a.server_id = server AND a.sampled_at BETWEEN since AND until
+        ORDER BY a.sampled_at DESC LIMIT 1;
+    ELSE
+        SELECT * INTO newest FROM samples_between(server, since, until) a
+        ORDER BY a.sampled_at DESC LIMIT 1;
+    END IF;
+    RETURN newest;
+END
+$$;
+
+-- The newest sample at or shortly before a moment, or a row of NULLs.
 CREATE FUNCTION sample_at(server bigint, moment timestamptz) RETURNS activity
 LANGUAGE plpgsql STABLE
 SET search_path = darling, pg_temp SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    slack       constant interval := '3 s';
-    earliest    timestamptz := moment - slack;
-    newest      activity;
+    earliest    timestamptz := moment - interval '3 s';
+    newest      activity := newest_sample(server, earliest, moment);
 BEGIN
     -- Most calls find their sample without having to know the server's interval.
-    FOR attempt IN 1..3 LOOP
-        IF attempt = 2 THEN
-            earliest := earliest - interval '2 ms' * coalesce((SELECT c.interval_ms
-                FROM collection c WHERE c.server_id = server AND c.collector = 'activity'), 5000);
-        ELSIF attempt = 3 THEN
-            -- While the budget drops samples, the last that was stored stands for them.
-            EXIT WHEN NOT EXISTS (SELECT FROM budget_drop d
-                WHERE d.server_id = server AND d.what = 'samples'
-                    AND d.hour BETWEEN earliest - interval '1 hour' AND moment
-                    AND d.first_at <= moment AND d.last_at >= earliest);
-            earliest := moment - interval '1 hour';
-        END IF;
-        -- Alerts read each sample as it comes, and should not pay for the packs.
-        IF earliest > now() - pack_age() THEN
-            SELECT * INTO newest FROM activity a
-            WHERE a.server_id = server AND a.sampled_at BETWEEN earliest AND moment
-            ORDER BY a.sampled_at DESC LIMIT 1;
-        ELSE
-            SELECT * INTO newest FROM samples_between(server, earliest, moment) a
-            ORDER BY a.sampled_at DESC LIMIT 1;
-        END IF;
-        EXIT WHEN FOUND;
-    END LOOP;
+    IF newest.sampled_at IS NOT NULL THEN
+        RETURN newest;
+    END IF;
+    earliest := earliest - interval '2 ms' * coalesce((SELECT c.interval_ms
+        FROM collection c WHERE c.server_id = server AND c.collector = 'activity'), 5000);
+    newest := newest_sample(server, earliest, moment);
+    IF newest.sampled_at IS NOT NULL THEN
+        RETURN newest;
+    END IF;
+    -- While the budget drops samples, the last that was stored stands for them.
+    IF EXISTS (SELECT FROM budget_drop d
+        WHERE d.server_id = server AND d.what = 'samples'
+            AND d.hour BETWEEN earliest - interval '1 hour' AND moment
+            AND d.first_at <= moment AND d.last_at >= earliest) THEN
+        RETURN newest_sample(server, moment - interval '1 hour', moment);
+    END IF;
     RETURN newest;
 END
 $$;

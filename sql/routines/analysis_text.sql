@@ -32,13 +32,18 @@ CREATE FUNCTION as_clause(sentence text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN rtrim(lower(left(sentence, 1)) || substr(sentence, 2), '.');
 
+-- The cause may be NULL, or a headline that ends in a likely cause of its own.
+CREATE FUNCTION append_cause(sentence text, cause text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN append_clause(sentence, 'the likely cause: '
+    || replace(as_clause(cause), '; the likely cause: ', ', probably because '));
+
 -- A story in a sentence.  Only a sure cause comes before what was measured.
 CREATE FUNCTION story_headline(cause jsonb, symptom jsonb, certainty text)
 RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN certainty = 'likely'
-    THEN append_clause(fact_headline(symptom),
-        'the likely cause: ' || as_clause(fact_headline(cause)))
+    THEN append_cause(fact_headline(symptom), fact_headline(cause))
     ELSE append_clause(append_clause(fact_headline(cause), CASE
             WHEN symptom IS NULL
                 OR (symptom->'key', symptom->'unit') = (cause->'key', cause->'unit')

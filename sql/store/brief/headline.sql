@@ -1,9 +1,7 @@
-SELECT CASE WHEN found.is_own THEN f.headline ELSE append_clause(
+SELECT CASE WHEN found.is_own THEN f.headline ELSE append_cause(
         coalesce(r.subject ->> 'headline', a.headline,
             'A person asks about server ' || quote_name(s.name) || '.'),
-        CASE WHEN found.adds_cause THEN 'the likely cause: ' || replace(rtrim(
-            lower(left(f.headline, 1)) || substr(f.headline, 2), '.'),
-            '; the likely cause: ', ', probably because ') END)
+        CASE WHEN found.adds_cause THEN f.headline END)
     END AS headline,
     r.question, r.subject ->> 'data_mode' AS question_written_mode
 FROM request r
