@@ -23,6 +23,19 @@
 /* Other servers wait meanwhile, so rereading gets this part of the thread's time. */
 #define REREAD_PART 4
 
+/* A request has all of these read again, and a harm those that show a cause. */
+static const struct reread {
+	const char *collector;
+	bool is_cause;
+	/* Among many databases, a request has it read in those that it names. */
+	bool visits_databases;
+} rereads[] = {
+	{ "statements" },
+	{ "settings", true },
+	{ "schema", true },
+	{ "indexes", true, true },
+};
+
 /* How long a reread may take now.  Savings are at most two whole ones. */
 static int64_t
 reread_credit_ms(int64_t spent_ms)
@@ -37,25 +50,25 @@ reread_credit_ms(int64_t spent_ms)
 
 /* A reading that does not come in time is done without. */
 static void
-read_again(
-    struct analysis *a, const PGresult *due, const char *const *collectors)
+read_again(struct analysis *a, const PGresult *due)
 {
 	int64_t began = mono_ms(), credit_ms = reread_credit_ms(0);
 	int64_t deadline = began + credit_ms;
 
 	if (credit_ms < REREAD_MS / 4)
 		return;
-	for (; *collectors != NULL && mono_ms() < deadline; collectors++) {
+	for (const struct reread *r = rereads;
+	     r < rereads + COUNT(rereads) && mono_ms() < deadline; r++) {
 		struct error e;
 
-		/* A request has them read in the databases that it names. */
-		if (text_equal(*collectors, "indexes") &&
-		    row_int(due, 0, "databases") > MANY_DATABASES)
+		if ((!r->is_cause && !a->for_request) ||
+		    (r->visits_databases &&
+		        row_int(due, 0, "databases") > MANY_DATABASES))
 			continue;
-		if (collect_now(a->server_id, *collectors, deadline - mono_ms(),
-		        &e) == -1)
-			log_debug(
-			    "analysis without new %s: %s", *collectors, e.text);
+		if (collect_now(a->server_id, r->collector,
+		        deadline - mono_ms(), &e) == -1)
+			log_debug("analysis without new %s: %s", r->collector,
+			    e.text);
 	}
 	reread_credit_ms(mono_ms() - began);
 	a->window_end = MAX(a->window_end, wall_us());
@@ -75,10 +88,6 @@ wants_a_cause(const struct analysis *a)
 static int
 analyse(struct store *st, const PGresult *due, struct error *e)
 {
-	static const char *const causes[] = { "settings", "schema", "indexes",
-		NULL };
-	static const char *const all[] = { "statements", "settings", "schema",
-		"indexes", NULL };
 	AUTO(analysis_clear)
 	struct analysis a = { st, row_int(due, 0, "server_id"),
 		row_time(due, 0, "window_start"),
@@ -89,11 +98,11 @@ analyse(struct store *st, const PGresult *due, struct error *e)
 	    row_bool(due, 0, "answers") && !row_bool(due, 0, "is_alerting");
 
 	if (may_read && a.for_request)
-		read_again(&a, due, all);
+		read_again(&a, due);
 	if (analysis_gather(&a, e) == -1)
 		return -1;
 	if (may_read && !a.for_request && wants_a_cause(&a)) {
-		read_again(&a, due, causes);
+		read_again(&a, due);
 		if (analysis_gather(&a, e) == -1)
 			return -1;
 	}

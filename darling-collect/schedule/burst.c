@@ -20,17 +20,22 @@
 #define CREDIT_EARNED 0.25 /* for each second that passes */
 
 #define LEAST_ROUND_MS 1000
-/* A collector rests so many times as long as its last pass took. */
-#define BURST_REST 5
-#define PEEK_REST 50
-/* On a large server it also keeps to this part of a core, in rounds and peeks. */
-#define ROUND_COST 0.0006
-#define PEEK_COST 0.0003
-/* Those that tell most may cost so many times that. */
-#define TELLING 3
 /* A fleet's peeks are spread this far apart, and cease in a large one. */
 #define PEEK_SPACING_MS 200
 #define LARGE_FLEET 150
+
+/* How soon a collector may run again. */
+struct pace {
+	int interval; /* at least half of it passes between stored readings */
+	int rest;     /* so many times as long as its last pass took */
+	double cost;  /* the most of a server's core that it may take */
+	double telling_cost; /* the same, for those that tell most */
+};
+
+static const struct pace slow_round_pace = { 2 * SLOW_ROUND, 25, 1, 1 };
+static const struct pace round_pace = { ROUND, 5, 0.0006, 0.0018 };
+static const struct pace peek_pace = { PEEK, 50, 0.0003, 0.0009 };
+static const struct pace learning_pace = { PEEK, 5, 0.0018, 0.0018 };
 
 enum use {
 	IN_SLOW_ROUND, /* a cause, which is dear to read */
@@ -105,26 +110,22 @@ burst_stop(struct burst *b)
 
 /* One that fails waits for its own interval, and a slow or dear one rests longer. */
 static bool
-is_ready(const struct burst *b, const struct collection *c, int64_t pause_ms,
-    int rest, double cost)
+is_ready(const struct burst *b, const struct collection *c, bool is_telling,
+    const struct pace *pace)
 {
 	double scale = (double)scaled_ms(b, 60) / 60000;
+	/* A SQL Server's time for a statement holds some of the network's. */
+	double cost =
+	    is_telling || b->set->server->driver->engine != ENGINE_POSTGRES ?
+	    pace->telling_cost :
+	    pace->cost;
 
 	return c != NULL && c->has_run && !c->is_running && !c->is_failing &&
 	    !collection_is_resting(c) &&
-	    mono_ms() - c->recorded_ms >= pause_ms &&
+	    mono_ms() - c->recorded_ms >= scaled_ms(b, pace->interval) / 2 &&
 	    (double)(mono_ms() - c->ended_ms) >=
-	    fmax((double)(rest * c->took_ms), c->cost.least_ms / cost * scale);
-}
-
-/* A SQL Server's time for a statement holds some of the network's. */
-static double
-weight_of(const struct burst *b, size_t member)
-{
-	return members[member].is_telling ||
-	        b->set->server->driver->engine != ENGINE_POSTGRES ?
-	    TELLING :
-	    1;
+	    fmax((double)(pace->rest * c->took_ms),
+	        c->cost.least_ms / cost * scale);
 }
 
 static void
@@ -138,10 +139,8 @@ run_round(struct burst *b)
 		/* One that repeats by itself may be running just now. */
 		if (c != NULL)
 			c->wants_record = true;
-		if (is_slow ? is_ready(b, c, scaled_ms(b, SLOW_ROUND),
-		                  PEEK_REST / 2, 1) :
-		              is_ready(b, c, scaled_ms(b, ROUND) / 2,
-		                  BURST_REST, ROUND_COST * weight_of(b, i)))
+		if (is_ready(b, c, members[i].is_telling,
+		        is_slow ? &slow_round_pace : &round_pace))
 			b->run(c);
 	}
 }
@@ -156,10 +155,8 @@ run_peek(struct burst *b, bool is_learning)
 		    collection_named(b->set, members[i].name);
 
 		if (members[i].use != IN_PEEK ||
-		    !is_ready(b, c, scaled_ms(b, PEEK) / 2,
-		        is_learning ? BURST_REST : PEEK_REST,
-		        is_learning ? ROUND_COST * TELLING :
-		                      PEEK_COST * weight_of(b, i)))
+		    !is_ready(b, c, members[i].is_telling,
+		        is_learning ? &learning_pace : &peek_pace))
 			continue;
 		c->wants_peek = !is_learning;
 		c->wants_record = is_learning;
