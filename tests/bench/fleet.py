@@ -1,9 +1,11 @@
 """50, 500 and 2,000 servers, sampled every 5 s; then incidents while a twentieth hang.
 
-The last size is less if the machine lacks the memory.  SERVERS in the environment sets it.
+SERVERS in the environment sets the last size.  Where the machine lacks the memory for that many
+servers' backends, each cluster is behind PgBouncer.
 """
 
 import contextlib
+import math
 import os
 import random
 import socket
@@ -29,11 +31,15 @@ from harness.bench import (
     report,
     timed,
 )
+from harness.pooler import Pooler
 
+SERVERS = int(os.environ.get("SERVERS", 2000))
 # The two backends that serve Darling take most of this, and here all are on one machine.
-SERVER_BYTES = 20 * MIB
-FITTING = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // SERVER_BYTES // 500 * 500
-SERVERS = int(os.environ.get("SERVERS", min(FITTING, 2000)))
+SERVER_BYTES, POOLED_SERVER_BYTES = 20 * MIB, 10 * MIB
+MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+IS_POOLED = SERVERS * SERVER_BYTES > MEMORY
+# New servers cost their clusters most, and on this machine those must not all start at once.
+SECONDS_A_CLUSTER = 10
 # Darling's own connections make its servers depart, until the screen takes them for usual.
 SETTLING = 150
 DATABASES, COPIES = 20, 5
@@ -51,6 +57,11 @@ FROM (SELECT sampled_at, lag(sampled_at) OVER (PARTITION BY server_id ORDER BY s
     FROM activity) a
 WHERE sampled_at BETWEEN %(since)s AND %(since)s + %(window)s * interval '1 s'"""
 
+OVERDUE = """
+SELECT collector, count(*) FROM collection
+WHERE now() - last_attempt > 1.5 * interval_ms * interval '1 ms' AND collector <> 'activity'
+GROUP BY 1 ORDER BY 1"""
+
 # The collectors of the optional scripts have nothing to read here.
 GAPS = """
 SELECT count(*) FROM gap WHERE coalesce(ended_at > %s, true)
@@ -59,7 +70,8 @@ SELECT count(*) FROM gap WHERE coalesce(ended_at > %s, true)
 
 def start_cluster(stack):
     """Each database has one session at work, and runs 20 statements now and then."""
-    cluster = stack.enter_context(Postgres(max_connections=450, autovacuum="off"))
+    connections = 120 if IS_POOLED else 450
+    cluster = stack.enter_context(Postgres(max_connections=connections, autovacuum="off"))
     cluster.query("ALTER ROLE darling_monitor CONNECTION LIMIT -1")
     sessions, done = [], threading.Event()
     for n in range(DATABASES):
@@ -75,18 +87,35 @@ def start_cluster(stack):
 
     threading.Thread(target=work, daemon=True).start()
     stack.callback(done.set)
+    cluster.pooler = stack.enter_context(start_pooler(cluster)) if IS_POOLED else None
     return cluster
+
+
+def start_pooler(cluster):
+    """Darling's own part is as without one: each connection has TLS and SCRAM."""
+    return Pooler(
+        cluster,
+        name="*",
+        own_logins=True,
+        max_client_conn=500,
+        client_tls_sslmode="require",
+        client_tls_cert_file=cluster.certificate,
+        client_tls_key_file=cluster.settings["ssl_key_file"],
+    )
+
+
+def url_of(cluster, database):
+    url = cluster.url(database=database).partition("&")[0]
+    return url.replace(f":{cluster.port}/", f":{(cluster.pooler or cluster).port}/")
 
 
 def add_servers(darling, clusters, places):
     """Each place in a cluster names a database, and five share one."""
     for cluster in clusters:
         databases = {n: f"d{n // COPIES}" for n in places}
-        rows = [
-            (f"c{cluster.port}-{n}", cluster.url(database=d).partition("&")[0], d)
-            for n, d in databases.items()
-        ]
+        rows = [(f"c{cluster.port}-{n}", url_of(cluster, d), d) for n, d in databases.items()]
         register(darling, cluster, rows)
+        time.sleep(SECONDS_A_CLUSTER if IS_POOLED and len(clusters) > 5 else 0)
     count = darling.value("SELECT count(*) FROM server")
     counted = "SELECT count(*) FROM collection WHERE collector = 'temp_files'"
     wait_for(lambda: darling.value(counted) == count, "every server's first minute", 300, 0.5)
@@ -100,10 +129,11 @@ def measure(darling, clusters, count):
     def cpu():
         return {name: cpu_seconds(*pids) for name, pids in daemons.items()} | {
             "store": family_cpu_seconds(store),
-            "clusters": sum(family_cpu_seconds(cluster.pid) for cluster in clusters),
+            "clusters": sum(family_cpu_seconds(cluster.pid) for cluster in clusters)
+            + cpu_seconds(*(cluster.pooler.pid for cluster in clusters if cluster.pooler)),
         }
 
-    heading(f"{count} servers, for {WINDOW} s")
+    heading(f"{count} servers{' behind PgBouncer' * IS_POOLED}, for {WINDOW} s")
     with profiled(darling):
         since, began, before = darling.value("SELECT now()"), time.monotonic(), cpu()
         time.sleep(WINDOW)
@@ -116,6 +146,8 @@ def measure(darling, clusters, count):
     is_whole = passes["samples"] >= count * (WINDOW // INTERVAL - 1)
     figure = f"{passes['late']} of {passes['samples']} samples, and {gaps} gaps"
     report("Missed passes", figure, "none", is_whole and passes["late"] + gaps == 0)
+    overdue = ", ".join(f"{row['count']} {row['collector']}" for row in darling.query(OVERDUE))
+    report("Slower collectors overdue", overdue or "none", "none", not overdue)
     note("The monitored clusters", f"{cores['clusters']:.3g} of a core")
     own = [sum(parts[name] for name in daemons) for parts in (cores, memory)]
     for what, parts, total, unit in (
@@ -142,14 +174,14 @@ def claim_all(agent, onset_of, seconds):
         return time.time() - onset_of(brief)
 
     with ThreadPoolExecutor(2 * COPIES) as pool:
-        while len(seen) < INCIDENTS * COPIES:
-            assert time.monotonic() < deadline, f"only {len(seen)} requests opened"
+        while len(seen) < INCIDENTS * COPIES and time.monotonic() < deadline:
             listed = agent.call("list_investigation_requests", wait_seconds=5).get("requests", [])
             new = {request["request_id"] for request in listed} - seen
             claims += [pool.submit(claim, request_id) for request_id in new]
             seen |= new
             time.sleep(0 if new else 0.02)
-        return [done.result() for done in claims]
+    # One that never opened has missed any target.
+    return [done.result() for done in claims] + [math.inf] * (INCIDENTS * COPIES - len(claims))
 
 
 def places(clusters, first):
@@ -209,6 +241,7 @@ def departures(darling, clusters, agent):
             time.sleep(0.05)
     taken = briefs.result()
     figure = f"at worst {max(taken):.0f} s, median {statistics.median(taken):.0f} s"
+    figure += f"; {taken.count(math.inf)} opened no request"
     report("Onset to brief in hand", figure, "90 s", max(taken) <= 90)
     report("Reads meanwhile, p99", f"{p99(reads):.1f} ms", "50 ms", p99(reads) <= 50)
 
@@ -225,6 +258,8 @@ def hang(darling, port):
 
 
 def main():
+    if SERVERS * POOLED_SERVER_BYTES > MEMORY:
+        raise SystemExit(f"{SERVERS} servers do not fit in this machine's memory; set SERVERS")
     with contextlib.ExitStack() as stack:
         clusters = [start_cluster(stack) for _ in range(SERVERS // (DATABASES * COPIES))]
         darling = stack.enter_context(installed({"collect.activity_interval": f"{INTERVAL}s"}))
