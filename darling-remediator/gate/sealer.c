@@ -26,7 +26,7 @@ query(const struct sql *sql, const char *line, struct error *e)
 	    e);
 }
 
-/* A restored store may lack this node's key, and rows that it has signed. */
+/* A restored store may lack this node's key, and rows that it signed: then 1. */
 static int
 notice_restore(struct error *e)
 {
@@ -44,7 +44,7 @@ notice_restore(struct error *e)
 		    row_text(lost, 0, "seq"), row_text(lost, 0, "signed_at"));
 		*last_checkpoint = '\0';
 	}
-	return 0;
+	return PQntuples(lost);
 }
 
 static int
@@ -77,12 +77,15 @@ seal_and_sign(struct error *e)
 {
 	int64_t until = mono_ms() + config_number("store_timeout");
 	AUTO_RESULT PGresult *head = NULL;
+	int lost;
 
+	/* Signing forgets the last checkpoint, so look for its row once more. */
 	do {
 		pg_clear(&head);
-		if ((head = query(&sql_store_remediator_seal, NULL, e)) == NULL)
+		head = query(&sql_store_remediator_seal, NULL, e);
+		if (head == NULL || (lost = notice_restore(e)) == -1)
 			return -1;
-	} while (row_bool(head, 0, "more") && mono_ms() < until);
+	} while (lost || (row_bool(head, 0, "more") && mono_ms() < until));
 	if (sign(head, e) == -1)
 		return -1;
 	if (row_bool(head, 0, "more"))

@@ -284,3 +284,21 @@ def test_a_superusers_tampering_shows_and_a_rewind_is_journaled():
         assert str(file) in darling.ctl("journal", "verify", status=1).stderr
         assert len(darling.journal(action="journal.rewound")) == 1
         darling.ctl("journal", "verify", "--since", since)
+
+
+def test_a_rewind_in_the_middle_of_a_signing_is_journaled():
+    waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'seal_lock'::regclass AND NOT granted"
+    with Instance(settings=SETTINGS) as darling:
+        darling.ctl("journal", "verify")
+        row = append(darling)
+        darling.ctl("journal", "verify")
+        lost = darling.value("SELECT seq FROM seal WHERE journal_id = %s", [row])
+        with darling.connect(autocommit=False) as db:
+            db.execute("SET session_replication_role = replica; LOCK TABLE seal_lock")
+            wait_for(lambda: darling.value(waiting), "a signing to begin", interval=0.02)
+            db.execute(
+                f"DELETE FROM journal WHERE id >= {row}; DELETE FROM seal WHERE seq >= {lost};"
+                f" DELETE FROM checkpoint WHERE seq >= {lost}"
+            )
+        darling.ctl("journal", "verify", status=1)
+        assert len(darling.journal(action="journal.rewound")) == 1
