@@ -131,12 +131,12 @@ def test_the_clusters_lease_and_health_check_are_idle_waits(sql):
     """Docs, "How It Works: SQL Server AlwaysOn Lease Timeout": their threads wait all the time."""
     server, watched = sql
     idle = "PREEMPTIVE_HADR_LEASE_MECHANISM", "PREEMPTIVE_SP_SERVER_DIAGNOSTICS"
-    for name in idle:
+    for name in (*idle, "WRITELOG"):
         scenarios.set_wait(server, name, 10**6)
     watched.collect("waits", "waits", "waits")
     stored = "SELECT object FROM series WHERE server_id = %(id)s AND metric = 'wait.seconds'"
     names = {row["object"] for row in watched.query(stored)}
-    assert names and not names & set(idle)
+    assert "WRITELOG" in names and not names & set(idle)
 
 
 def finished(server, text, seconds, compiled_seconds, runs=1):
